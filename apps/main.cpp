@@ -1,0 +1,5 @@
+#include <fmt/core.h>
+
+#include "io/version.hpp"
+
+int main() { fmt::print("recon {}\n", recon::version()); }

@@ -1,0 +1,2 @@
+add_library(recon_imaging INTERFACE)
+target_link_libraries(recon_imaging INTERFACE recon_kernels)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/cuda/context.hpp"
+#include "kernels/launch.hpp"
+
+namespace recon::cuda {
+
+inline constexpr int block_size = 256;
+
+inline unsigned blocks_for(Index threads) { return ceil_div<Index>(threads, block_size); }
+
+inline __device__ Index thread_index() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
+
+inline void check_launch() { check(cudaGetLastError(), "launching a kernel"); }
+
+template <class Body>
+__global__ void __launch_bounds__(block_size) each_kernel(Index count, Body body) {
+  if (const Index i = thread_index(); i < count) body(i);
+}
+
+template <class Body>
+void for_each(int device, Index count, const Body& body) {
+  each_kernel<<<blocks_for(count), block_size, 0, activate(device)>>>(count, body);
+  check_launch();
+}
+
+}  // namespace recon::cuda
+
+/// Builds the CUDA side of for_each for one body.
+#define RECON_CUDA_FOR_EACH(...) \
+  template void recon::cuda::for_each(int, recon::Index, const __VA_ARGS__&)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "kernels/device.hpp"
+
+namespace recon {
+
+/// What a back end provides for Device and Array. `index` is Device::index.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  virtual int device_count() = 0;
+  /// Why there is no device, and the cure.
+  virtual std::string absence() = 0;
+  virtual std::string describe(int index) = 0;
+  virtual std::size_t free_memory(int index) = 0;
+  virtual void synchronize(int index) = 0;
+
+  virtual void* allocate(int index, std::size_t bytes) = 0;
+  virtual void release(int index, void* memory) noexcept = 0;
+  virtual void zero(int index, void* memory, std::size_t bytes) = 0;
+  virtual void upload(int index, void* to, const void* host, std::size_t bytes) = 0;
+  virtual void download(int index, void* host, const void* from, std::size_t bytes) = 0;
+  virtual void copy(int index, void* to, const void* from, std::size_t bytes) = 0;
+};
+
+Runtime& cpu_runtime();
+Runtime& cuda_runtime();
+
+/// InputError when the device's back end was not compiled in.
+Runtime& runtime(Device device);
+
+}  // namespace recon

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/device.hpp"
+#include "kernels/grid.hpp"
+#include "recon/measurements.hpp"
+#include "recon/observer.hpp"
+#include "recon/settings.hpp"
+
+namespace recon {
+
+/// How the solve for one map of one slice went.
+struct Convergence {
+  double weight = 0;              ///< as SolverSettings::weight takes it
+  std::vector<double> residual;   ///< RMS after each iteration, in the data's unit
+  std::vector<double> objective;  ///< after each iteration
+};
+
+/// Maps hold grid.voxels() values per slice, x fastest; residuals are laid out like the delays.
+struct Inversion {
+  Grid grid;
+  Device device;
+  std::string storage;                   ///< the one used: never "auto"
+  std::vector<float> sound_speed;        ///< m/s
+  std::vector<float> attenuation;        ///< dB/(cm·MHz); empty without losses
+  std::vector<float> coverage;           ///< m of ray per voxel
+  std::vector<float> residual;           ///< s, measured minus modelled
+  std::vector<Convergence> convergence;  ///< of the sound speed, one per slice
+  double setup_seconds = 0;
+  double solve_seconds = 0;
+};
+
+/// Measurements to maps: builds the ray operator once and solves every slice with it.
+Inversion invert(const Measurements& measurements, const Grid& grid, const Settings& settings,
+                 const Observer& observer = {});
+
+}  // namespace recon

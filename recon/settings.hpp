@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "kernels/vec3.hpp"
+
+namespace recon {
+
+/// What is left unset is worked out from the rays. In 2D, z is ignored.
+struct GridSettings {
+  std::optional<Point> spacing;
+  std::optional<Extent> size;
+  std::optional<Point> center;
+};
+
+struct RaySettings {
+  std::string model = "joseph";  ///< one of ray_model_names()
+  std::string storage = "auto";  ///< one of storage_names()
+};
+
+struct SolverSettings {
+  std::string method = "tv";                    ///< one of solver_names()
+  std::optional<int> iterations;                ///< unset: until the image settles
+  std::optional<double> weight;                 ///< dimensionless; unset: chosen from the data
+  std::optional<std::array<double, 2>> bounds;  ///< sound speed, m/s
+};
+
+struct Settings {
+  std::string device = "auto";
+  std::optional<std::size_t> memory_limit;  ///< bytes; unset: what the device has free
+  GridSettings grid;
+  RaySettings rays;
+  SolverSettings solver;
+};
+
+}  // namespace recon

@@ -1,0 +1,11 @@
+find_package(GTest REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(recon_tests ${sources})
+target_link_libraries(recon_tests PRIVATE recon_io Eigen3::Eigen GTest::gmock GTest::gtest_main)
+target_compile_definitions(recon_tests PRIVATE RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(recon_tests recon)
+
+# One process for all, since starting CUDA takes longer than most tests.
+add_test(NAME recon_tests COMMAND recon_tests)

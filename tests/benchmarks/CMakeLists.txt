@@ -1,0 +1,11 @@
+# One program per *_bench.cpp, named after it.
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
+add_custom_target(benchmarks)
+file(GLOB sources CONFIGURE_DEPENDS *_bench.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE recon_io Eigen3::Eigen)
+  add_dependencies(benchmarks ${name})
+endforeach()
