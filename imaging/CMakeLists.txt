@@ -1,2 +1,2 @@
-add_library(recon_imaging INTERFACE)
-target_link_libraries(recon_imaging INTERFACE recon_kernels)
+recon_library(recon_imaging)
+target_link_libraries(recon_imaging PUBLIC recon_kernels)
