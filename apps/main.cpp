@@ -1,5 +1,41 @@
-#include <fmt/core.h>
+#include <csignal>
+#include <cstdio>
+#include <new>
 
-#include "io/version.hpp"
+#include "apps/command.hpp"
+#include "kernels/error.hpp"
 
-int main() { fmt::print("recon {}\n", recon::version()); }
+namespace recon {
+namespace {
+
+constexpr Command commands[] = {
+    {"", "List what recon can run on", devices_command},
+    {"devices", "List what recon can run on", devices_command},
+};
+
+ExitStatus fail(ExitStatus status, const char* message) {
+  std::fprintf(stderr, "recon: %s\n", message);
+  return status;
+}
+
+ExitStatus run(int argc, char** argv) {
+  try {
+    const ExitStatus status = parse_command_line(commands, argc, argv)();
+    if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
+    return status;
+  } catch (const InputError& error) {
+    return fail(ExitStatus::bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(ExitStatus::failed, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(ExitStatus::failed, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace recon
+
+int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size then fails like a full disk
+  return static_cast<int>(recon::run(argc, argv));
+}

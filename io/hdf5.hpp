@@ -1,0 +1,149 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "kernels/cpu/large_vector.hpp"
+#include "kernels/portable.hpp"
+
+/// The part of HDF5 that recon uses. The library prints nothing: a failure throws InputError in a
+/// file being read and Error in one being written, naming the file and the object.
+namespace recon::hdf5 {
+
+/// Slowest axis first; empty for a scalar.
+using Shape = std::vector<Index>;
+
+/// Such as "(256, 2)".
+std::string to_string(const Shape& shape);
+
+struct NumberType {
+  bool is_float = false;
+  bool is_signed = false;
+  int bytes = 0;
+
+  friend bool operator==(NumberType, NumberType) = default;
+};
+
+template <class T>
+inline constexpr NumberType number_type{std::is_floating_point_v<T>, std::is_signed_v<T>,
+                                        sizeof(T)};
+
+/// A box within a dataset. The default is all of it.
+struct Slab {
+  Shape start;
+  Shape count;
+};
+
+/// A file, group or dataset. Copies share it, and the last one closes it.
+class Object {
+ public:
+  /// Such as "scan.h5: /tof", to begin a message with.
+  [[nodiscard]] std::string where() const;
+
+  [[nodiscard]] std::optional<double> number_attribute(const std::string& name) const;
+  [[nodiscard]] std::optional<std::string> text_attribute(const std::string& name) const;
+  void set_attribute(const std::string& name, std::string_view text) const;
+  void set_attribute(const std::string& name, double value) const;
+  void set_attribute(const std::string& name, int value) const;
+
+ protected:
+  using Id = std::int64_t;
+
+  /// Passes on the result of a library call, or throws when it is negative.
+  Id check(Id result, std::string_view action) const;
+  /// Takes ownership of what a library call opened.
+  [[nodiscard]] std::shared_ptr<Id> own(Id opened, std::string_view action) const;
+  [[nodiscard]] Id id() const { return *id_; }
+
+  std::shared_ptr<Id> id_;
+  std::string file_name_;
+  std::string name_;
+  bool writing_ = false;
+
+ private:
+  [[nodiscard]] std::shared_ptr<Id> find_attribute(const std::string& name) const;
+  void write_attribute(const std::string& name, Id type, const void* value) const;
+
+  friend class File;
+};
+
+/// An array of numbers. Reads and writes convert between the stored type and T.
+class Dataset : public Object {
+ public:
+  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] NumberType type() const;
+
+  /// The number of values; InputError when `bytes_each` of them would not fit in memory.
+  [[nodiscard]] Index size(std::size_t bytes_each = 1) const;
+
+  template <class T>
+  [[nodiscard]] std::vector<T> read() const {
+    std::vector<T> values = large_vector<T>(size(sizeof(T)));
+    read(std::span(values));
+    return values;
+  }
+
+  template <class T>
+  void read(std::span<T> values, const Slab& slab = {}) const {
+    read(number_type<T>, values.data(), std::ssize(values), slab);
+  }
+
+  template <class T>
+  void write(std::span<T> values, const Slab& slab = {}) const {
+    write(number_type<T>, values.data(), std::ssize(values), slab);
+  }
+
+  void read(NumberType type, void* values, Index count, const Slab& slab = {}) const;
+  void write(NumberType type, const void* values, Index count, const Slab& slab = {}) const;
+
+  /// Makes this one-dimensional dataset a coordinate, which `attach_scale` then takes.
+  void make_scale() const;
+  void attach_scale(int axis, const Dataset& scale) const;
+
+ private:
+  struct Selection;
+  [[nodiscard]] Selection select(const Slab& slab, Index count) const;
+};
+
+/// Names are paths from the root. Groups on the way to a new dataset are created with it.
+class File : public Object {
+ public:
+  static File open(const std::filesystem::path& path);
+
+  /// Creates or empties `path`, marked as written by recon; messages call it `shown_as`.
+  /// To write an output, use write_hdf5 in io/output_file.hpp.
+  static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as);
+
+  [[nodiscard]] bool has(const std::string& name) const;
+  [[nodiscard]] Dataset dataset(const std::string& name) const;
+  [[nodiscard]] Object create_group(const std::string& name) const;
+  [[nodiscard]] Dataset create_dataset(const std::string& name, NumberType type,
+                                       const Shape& shape) const;
+
+  /// Stores a vector, array or span in its own type.
+  template <class Values>
+  Dataset write(const std::string& name, const Values& values, const Shape& shape) const {
+    Dataset created = create_dataset(name, number_type<typename Values::value_type>, shape);
+    created.write(std::span(values));
+    return created;
+  }
+
+  /// Flushes and closes, and unlike the destructor reports a failure.
+  void close();
+
+ private:
+  [[nodiscard]] Dataset child(const std::string& name) const;
+  [[nodiscard]] std::shared_ptr<Id> link_options() const;
+};
+
+/// Whether `path` is a readable HDF5 file that File::create made.
+bool written_by_recon(const std::filesystem::path& path);
+
+}  // namespace recon::hdf5

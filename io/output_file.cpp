@@ -1,0 +1,119 @@
+#include "io/output_file.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+
+#include "io/png.hpp"
+#include "kernels/error.hpp"
+
+namespace recon {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool written_by_recon(const fs::path& path) {
+  return png_written_by_recon(path) || hdf5::written_by_recon(path);
+}
+
+fs::path resolve(const fs::path& path) {
+  std::error_code error;
+  fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error) throw InputError("{}: {}; check the path", path.string(), error.message());
+  return resolved;
+}
+
+void require_writable_folder(const fs::path& target, const fs::path& shown) {
+  fs::path folder = target.parent_path();
+  while (!fs::exists(folder)) folder = folder.parent_path();
+  if (!fs::is_directory(folder)) errno = ENOTDIR;
+  if (!fs::is_directory(folder) || access(folder.c_str(), W_OK | X_OK) != 0) {
+    throw InputError("{}: cannot write in {}: {}; choose another output", shown.string(),
+                     folder.string(), std::strerror(errno));
+  }
+}
+
+/// Removes what killed runs left. The names end in the writer's process number.
+void remove_abandoned(const fs::path& folder, const std::string& prefix) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (!name.starts_with(prefix)) continue;
+    const int process = std::atoi(name.c_str() + prefix.size());
+    if (process > 0 && kill(process, 0) != 0 && errno == ESRCH) fs::remove(entry, ignored);
+  }
+}
+
+}  // namespace
+
+OutputFile::OutputFile(fs::path path, const std::vector<fs::path>& in_use)
+    : path_(std::move(path)) {
+  if (!path_.has_filename()) {
+    throw InputError("the output '{}' has no file name; add one", path_.string());
+  }
+  target_ = resolve(path_);
+  for (const fs::path& other : in_use) {
+    std::error_code absent;
+    if (!other.empty() && (resolve(other) == target_ || fs::equivalent(other, target_, absent))) {
+      throw InputError("{}: this run already reads or writes that file; choose another output",
+                       path_.string());
+    }
+  }
+  require_replaceable();
+  require_writable_folder(target_, path_);
+}
+
+void OutputFile::require_replaceable() const {
+  if (!fs::exists(fs::symlink_status(target_))) return;
+  if (!fs::is_regular_file(target_) || !written_by_recon(target_)) {
+    throw InputError("{} exists and recon did not write it; move it or choose another output",
+                     path_.string());
+  }
+  if ((fs::status(target_).permissions() & fs::perms::owner_write) == fs::perms::none) {
+    throw InputError("{} is read-only; move it or choose another output", path_.string());
+  }
+}
+
+void OutputFile::write(const std::function<void(const fs::path&)>& fill) const {
+  const fs::path folder = target_.parent_path();
+  const std::string prefix = '.' + target_.filename().string().substr(0, 200) + ".recon-partial-";
+  const fs::path partial = folder / (prefix + std::to_string(getpid()));
+  std::error_code ignored;
+  try {
+    fs::create_directories(folder);
+    remove_abandoned(folder, prefix);
+    fs::remove(partial);
+    fill(partial);
+    require_replaceable();  // something may have appeared during the run
+    if (fs::exists(target_)) fs::permissions(partial, fs::status(target_).permissions(), ignored);
+    fs::rename(partial, target_);
+  } catch (const fs::filesystem_error& error) {
+    fs::remove(partial, ignored);
+    throw Error("{}: cannot write: {}", path_.string(), error.code().message());
+  } catch (...) {
+    fs::remove(partial, ignored);
+    throw;
+  }
+}
+
+void OutputFile::write_hdf5(const std::function<void(const hdf5::File&)>& fill) const {
+  write([&](const fs::path& partial) {
+    hdf5::File file = hdf5::File::create(partial, path_);
+    fill(file);
+    file.close();
+  });
+}
+
+void OutputFile::write_bytes(std::string_view bytes) const {
+  write([&](const fs::path& partial) {
+    std::ofstream file(partial, std::ios::binary);
+    file << bytes;
+    file.close();
+    if (!file) throw Error("{}: cannot write: {}", path_.string(), std::strerror(errno));
+  });
+}
+
+}  // namespace recon
