@@ -12,4 +12,8 @@ target_compile_definitions(recon_kernels PUBLIC RECON_HAS_CUDA=$<BOOL:${RECON_HA
 
 if(RECON_HAS_CUDA)
   target_link_libraries(recon_kernels PRIVATE CUDA::cudart_static CUDA::cusparse)
+  set_source_files_properties(primitives.cpp PROPERTIES LANGUAGE CUDA)
+else()
+  set_source_files_properties(primitives.cpp PROPERTIES COMPILE_DEFINITIONS
+                              THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 endif()

@@ -17,6 +17,15 @@ struct Grid {
     return spacing * Point{double(size.x), double(size.y), double(size.z)};
   }
 
+  [[nodiscard]] double shortest_side() const {
+    return std::fmin(std::fmin(spacing.x, spacing.y), dimensions == 3 ? spacing.z : spacing.x);
+  }
+
+  /// In m³, or in m² for a 2D grid.
+  [[nodiscard]] double voxel_volume() const {
+    return spacing.x * spacing.y * (dimensions == 3 ? spacing.z : 1);
+  }
+
   /// The outer corner of voxel (0, 0, 0).
   [[nodiscard]] RECON_KERNEL Point corner() const { return center - 0.5 * lengths(); }
 

@@ -12,28 +12,6 @@ namespace {
 constexpr int longest_side = 32767;
 constexpr double most_voxels = std::numeric_limits<std::int32_t>::max();
 
-struct Survey {
-  Point low;
-  Point high;
-  double total_length = 0;
-};
-
-Survey survey(const RaySet& rays) {
-  Survey found{rays.from(0), rays.from(0)};
-  std::vector<char> used(rays.points.size());
-  for (Index ray = 0; ray < rays.size(); ++ray) {
-    used[rays.ends[ray].from] = used[rays.ends[ray].to] = 1;
-    found.total_length += rays.length(ray);
-  }
-  for (std::size_t i = 0; i < used.size(); ++i) {
-    for (int axis = 0; used[i] != 0 && axis < rays.dimensions; ++axis) {
-      found.low.at(axis) = std::min(found.low[axis], rays.points[i][axis]);
-      found.high.at(axis) = std::max(found.high[axis], rays.points[i][axis]);
-    }
-  }
-  return found;
-}
-
 /// The nearest of 1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6 and 8 times a power of ten.
 double round_spacing(double spacing) {
   const double decade = std::pow(10.0, std::floor(std::log10(spacing)));
@@ -42,21 +20,21 @@ double round_spacing(double spacing) {
                           [&](double step) { return std::abs(std::log(step * decade / spacing)); });
 }
 
-/// About as many voxels in the box as there are rays; regularisation settles the rest.
+/// About two voxels for each ray; regularisation settles the rest.
 double spacing_for_density(const RaySet& rays, Point lengths) {
   const double widest = std::max({lengths.x, lengths.y, lengths.z});
   double box = 1;
   for (int axis = 0; axis < rays.dimensions; ++axis) box *= std::max(lengths[axis], widest / 16);
   const double spacing = std::pow(box / (2.0 * double(rays.size())), 1.0 / rays.dimensions);
-  const int finest = rays.dimensions == 2 ? 512 : 256;
-  return round_spacing(std::clamp(spacing, widest / finest, widest / 16));
+  const auto [fewest, most] = rays.dimensions == 2 ? std::pair{64, 512} : std::pair{32, 256};
+  return round_spacing(std::clamp(spacing, widest / most, widest / fewest));
 }
 
 }  // namespace
 
 Grid choose_grid(const RaySet& rays, const GridSettings& settings) {
   if (rays.size() == 0) throw InputError("there are no rays to lay a grid around");
-  const Survey found = survey(rays);
+  const RayStatistics found = ray_statistics(rays);
   Grid grid{.dimensions = rays.dimensions};
   Point lengths;
   for (int axis = 0; axis < rays.dimensions; ++axis) {

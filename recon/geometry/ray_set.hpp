@@ -19,4 +19,13 @@ struct RaySet {
   [[nodiscard]] double length(Index ray) const { return norm(to(ray) - from(ray)); }
 };
 
+struct RayStatistics {
+  Point low;  ///< corner of the box around the rays
+  Point high;
+  double mean_length = 0;
+};
+
+/// There must be at least one ray.
+RayStatistics ray_statistics(const RaySet& rays);
+
 }  // namespace recon

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "kernels/portable.hpp"
+
+namespace recon {
+
+int thread_count();
+
+/// Runs task(i) for 0 <= i < count, each thread taking the next in turn, and rethrows a failure.
+void run_tasks(Index count, const std::function<void(Index)>& task);
+
+}  // namespace recon

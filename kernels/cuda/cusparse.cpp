@@ -1,0 +1,85 @@
+#include "kernels/cuda/cusparse.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "kernels/cuda/context.hpp"
+
+namespace recon::cuda {
+namespace {
+
+void check(cusparseStatus_t status, std::string_view action) {
+  if (status == CUSPARSE_STATUS_SUCCESS) return;
+  throw Error("cuSPARSE failed while {}: {}", action, cusparseGetErrorString(status));
+}
+
+cusparseHandle_t handle_for(Device device) {
+  static std::mutex mutex;
+  static std::map<int, cusparseHandle_t> handles;
+  cudaStream_t stream = activate(device.index);
+  const std::lock_guard lock(mutex);
+  cusparseHandle_t& handle = handles[device.index];
+  if (handle == nullptr) {
+    check(cusparseCreate(&handle), "starting");
+    check(cusparseSetStream(handle, stream), "starting");
+  }
+  return handle;
+}
+
+/// `anywhere` stands in until each product sets the vector's real address.
+std::shared_ptr<cusparseDnVecDescr> describe_vector(Index size, void* anywhere) {
+  cusparseDnVecDescr_t vector = nullptr;
+  check(cusparseCreateDnVec(&vector, size, anywhere, CUDA_R_32F), "describing a vector");
+  return {vector, cusparseDestroyDnVec};
+}
+
+}  // namespace
+
+void transpose(Device device, const CsrView& matrix, const CsrView& result) {
+  const auto call = [&](auto function, auto* last) {
+    check(function(handle_for(device), matrix.height, matrix.width, matrix.entries, matrix.values,
+                   matrix.offsets, matrix.columns, result.values, result.offsets, result.columns,
+                   CUDA_R_32F, CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO,
+                   CUSPARSE_CSR2CSC_ALG1, last),
+          "transposing the matrix");
+  };
+  std::size_t bytes = 0;
+  call(cusparseCsr2cscEx2_bufferSize, &bytes);
+  Array<std::byte> workspace(device, Index(bytes));
+  call(cusparseCsr2cscEx2, workspace.data());
+}
+
+Spmv::Spmv(Device device, const CsrView& matrix, cusparseSpMVAlg_t algorithm)
+    : device_(device),
+      algorithm_(algorithm),
+      x_(describe_vector(matrix.width, matrix.values)),
+      y_(describe_vector(matrix.height, matrix.values)) {
+  cusparseSpMatDescr_t description = nullptr;
+  check(cusparseCreateCsr(&description, matrix.height, matrix.width, matrix.entries, matrix.offsets,
+                          matrix.columns, matrix.values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                          CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F),
+        "describing the matrix");
+  matrix_ = {description, cusparseDestroySpMat};
+}
+
+void Spmv::operator()(const float* x, float* y, float keep) {
+  check(cusparseDnVecSetValues(x_.get(), const_cast<float*>(x)), "describing a vector");
+  check(cusparseDnVecSetValues(y_.get(), y), "describing a vector");
+  const auto call = [&](auto function, auto* last) {
+    const float one = 1;
+    check(function(handle_for(device_), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(),
+                   x_.get(), &keep, y_.get(), CUDA_R_32F, algorithm_, last),
+          "multiplying");
+  };
+  if (workspace_.empty()) {
+    std::size_t bytes = 0;
+    call(cusparseSpMV_bufferSize, &bytes);
+    workspace_ = Array<std::byte>(device_, Index(bytes) + 1);
+#if CUSPARSE_VERSION >= 12300
+    call(cusparseSpMV_preprocess, workspace_.data());
+#endif
+  }
+  call(cusparseSpMV, workspace_.data());
+}
+
+}  // namespace recon::cuda

@@ -1,0 +1,149 @@
+#include <algorithm>
+
+#include "kernels/cuda/tile_kernels.cuh"
+#include "kernels/rays/tiled_setup.hpp"
+
+RECON_CUDA_FOR_EACH(recon::KeyRays);
+RECON_CUDA_FOR_EACH(recon::MarkLastOfKey);
+RECON_CUDA_FOR_EACH(recon::GroupRows);
+RECON_CUDA_FOR_EACH(recon::TracePaths);
+RECON_CUDA_FOR_EACH(recon::CutPaths);
+RECON_CUDA_FOR_EACH(recon::FindChunks);
+RECON_CUDA_FOR_EACH(recon::FindRuns);
+
+namespace recon::cuda {
+namespace {
+int tune(const char* n, int d) {
+  const char* v = std::getenv(n);
+  return v ? std::atoi(v) : d;
+}
+
+/// Half of an int's range; the other half absorbs rounding.
+constexpr float most_counts = 0x1p30F;
+
+int shared_bytes(int device) {
+  constexpr int for_reductions = 1024;
+  return attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin) - for_reductions;
+}
+
+/// Splits the runs into jobs of about equal size, a few for each multiprocessor. A run's jobs
+/// interleave, so that each gets long and short segments alike.
+std::vector<Job> plan_jobs(const TiledRays& rays, int threads) {
+  const Index wanted =
+      tune("T_JOBS", 4) * attribute(rays.device().index, cudaDevAttrMultiProcessorCount);
+  const Index per_job = std::clamp<Index>(rays.segments.size() / wanted, 2 * threads, 1 << 16);
+  std::vector<Job> jobs;
+  for (std::size_t run = 0; run + 1 < rays.run_starts.size(); ++run) {
+    const Index first = rays.run_starts[run];
+    const Index end = rays.run_starts[run + 1];
+    const int parts = int(ceil_div(end - first, per_job));
+    for (int part = 0; part < parts; ++part) {
+      jobs.push_back({first + part * threads, end, parts * threads, int(run % rays.tiling.tiles)});
+    }
+  }
+  if (tune("T_SORT", 0))
+    std::ranges::stable_sort(jobs, std::greater{},
+                             [](const Job& j) { return double(j.end - j.first) / j.stride; });
+  return jobs;
+}
+
+class TiledProducts final : public Products {
+ public:
+  explicit TiledProducts(TiledRays rays)
+      : rays_(std::move(rays)),
+        image_(Array<float>::zeros(rays_.device(), rays_.tiling.staged_cells())),
+        back_projection_(rays_.device(), image_.size()),
+        sums_(rays_.device(), rays_.paths.size()),
+        loads_(rays_.device(), rays_.paths.size()),
+        largest_(rays_.device(), 1) {
+    const Extent size = rays_.tiling.size;
+    counts_per_value_ = most_counts / float(std::max({size.x, size.y, size.z}));
+    prepare_jobs();
+  }
+
+  void forward(const float* x, float* y) override {
+    reduce<Largest>(device(), volume(rays_.tiling.size), Magnitude{x}, largest_.data());
+    for_each_voxel(device(), rays_.tiling.size, StageImage{Cells(rays_), x, image_.data()});
+    sums_.zero();
+    rays_.tracer.with_model([&]<class Model>(Model) {
+      run_jobs(project_kernel<Model>, image_.data(), largest_.data(), counts_per_value_,
+               sums_.data());
+    });
+    for_each(device(), rays_.distinct.rows.size(),
+             SpreadToRows(rays_, sums_.data(), {largest_.data(), 1 / counts_per_value_}, y));
+  }
+
+  void adjoint(const float* y, float* x) override {
+    reduce<Largest>(device(), loads_.size(), CollectRows(rays_, y, loads_.data()), largest_.data());
+    back_projection_.zero();
+    rays_.tracer.with_model([&]<class Model>(Model) {
+      run_jobs(back_project_kernel<Model>, loads_.data(), largest_.data(), counts_per_load_,
+               back_projection_.data());
+    });
+    const Unit unit{largest_.data(), 1 / counts_per_load_};
+    for_each_voxel(device(), rays_.tiling.size,
+                   UnstageImage<int>{Cells(rays_), back_projection_.data(), unit, x});
+  }
+
+ private:
+  [[nodiscard]] int device() const { return rays_.device().index; }
+
+  /// Plans the jobs and gives each, and the sum over them, the finest safe fixed point.
+  void prepare_jobs() {
+    std::vector<Job> jobs = plan_jobs(rays_, threads_);
+    jobs_ = Array<Job>(rays_.device(), jobs);
+    Array<float> crowding(rays_.device(), jobs_.size());
+    rays_.tracer.with_model(
+        [&]<class Model>(Model) { run_jobs(crowding_kernel<Model>, crowding.data()); });
+
+    std::vector<float> of_tile(rays_.tiling.tiles, 1);
+    const std::vector<float> of_job = crowding.to_host();
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      jobs[i].counts_per_load = std::min(most_counts / of_job[i], most_counts_per_load);
+      of_tile[jobs[i].tile] += of_job[i];
+    }
+    counts_per_load_ = most_counts / std::ranges::max(of_tile);
+    jobs_.upload(jobs);
+  }
+
+  template <class Kernel, class... Arguments>
+  void run_jobs(Kernel* kernel, Arguments... arguments) {
+    if (jobs_.empty()) return;
+    cudaStream_t stream = activate(device());
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               shared_bytes(device())),
+          "reserving shared memory");
+    const TileWork work{rays_.tiling, jobs_.data(), rays_.segments.data(), rays_.paths.data()};
+    kernel<<<unsigned(jobs_.size()), threads_, rays_.tiling.cells * sizeof(float), stream>>>(
+        work, arguments...);
+    check_launch();
+  }
+
+  int threads_ = tune("T_THREADS", tile_threads);
+  TiledRays rays_;
+  Array<Job> jobs_;
+  Array<float> image_;
+  Array<int> back_projection_;
+  Array<int> sums_;
+  Array<float> loads_;
+  Array<double> largest_;
+  float counts_per_value_ = 0;
+  float counts_per_load_ = 0;
+};
+
+}  // namespace
+
+TileRequest tile_request(int device, int dimensions) {
+  return {.depth = tune("T_DEPTH", dimensions == 2 ? 64 : 32),
+          .most_cells = tune("T_CELLS", shared_bytes(device) / int(sizeof(float))),
+          .slabs_fastest = true};
+}
+
+std::unique_ptr<Products> tiled_products(const Tracer& tracer, RayGroups rays) {
+  const Tiling tiling = tiling_for(rays.ends.device(), tracer);
+  // A chunk's paths stay in the L2 cache while its tiles are worked on.
+  const Index chunk = std::max<Index>(tune("T_CHUNK", 1 << 19), Index{4096} * tiling.tiles);
+  return std::make_unique<TiledProducts>(TiledRays(tracer, tiling, std::move(rays), chunk));
+}
+
+}  // namespace recon::cuda

@@ -1,0 +1,31 @@
+#include "kernels/rays/ray_groups.hpp"
+
+#include <array>
+
+#include "kernels/launch.hpp"
+#include "kernels/primitives.hpp"
+
+namespace recon {
+
+RayGroups::RayGroups(const Array<RayEnds>& row_ends, const Array<std::int32_t>& ranks,
+                     bool reciprocal)
+    : rows(ranks.device(), row_ends.size()), group_of_row(ranks.device(), row_ends.size()) {
+  const Device device = ranks.device();
+  const Index row_count = row_ends.size();
+  Array<std::uint64_t> keys(device, row_count);
+  for_each(device, row_count,
+           KeyRays{row_ends.data(), ranks.data(), reciprocal, keys.data(), rows.data()});
+  sort_by_key(keys, rows, std::array<Index, 2>{0, row_count});
+
+  auto group_of_sorted = Array<Index>::zeros(device, row_count + 1);
+  for_each(device, row_count, MarkLastOfKey{keys.data(), row_count, group_of_sorted.data()});
+  const Index count = counts_to_offsets(group_of_sorted);
+
+  ends = Array<RayEnds>(device, count);
+  first_row = Array<std::int32_t>::zeros(device, count + 1);
+  for_each(device, row_count,
+           GroupRows{row_ends.data(), ranks.data(), reciprocal, rows.data(), group_of_sorted.data(),
+                     ends.data(), first_row.data(), group_of_row.data()});
+}
+
+}  // namespace recon
