@@ -8,15 +8,9 @@
 #include "recon/measurements.hpp"
 #include "recon/observer.hpp"
 #include "recon/settings.hpp"
+#include "recon/solvers/convergence.hpp"
 
 namespace recon {
-
-/// How the solve for one map of one slice went.
-struct Convergence {
-  double weight = 0;              ///< as SolverSettings::weight takes it
-  std::vector<double> residual;   ///< RMS after each iteration, in the data's unit
-  std::vector<double> objective;  ///< after each iteration
-};
 
 /// Maps hold grid.voxels() values per slice, x fastest; residuals are laid out like the delays.
 struct Inversion {

@@ -1,0 +1,129 @@
+#pragma once
+
+#include "kernels/arithmetic.hpp"
+#include "kernels/rays/ray_groups.hpp"
+#include "kernels/reduce.hpp"
+
+// Kernel bodies that every solver uses.
+
+namespace recon {
+
+struct Bounds {
+  float lower = -INFINITY;
+  float upper = INFINITY;
+
+  RECON_KERNEL float operator()(float x) const { return clamped(x, lower, upper); }
+};
+
+struct Fill {
+  float value;
+  float* values;
+
+  RECON_KERNEL void operator()(Index i) const { values[i] = value; }
+};
+
+struct Confine {
+  Bounds bounds;
+  float* image;
+
+  RECON_KERNEL void operator()(Index i) const { image[i] = bounds(image[i]); }
+};
+
+/// Turns a projection into the data minus it.
+struct Residual {
+  const float* data;
+  float* projection;
+
+  RECON_KERNEL void operator()(Index i) const { projection[i] = data[i] - projection[i]; }
+};
+
+struct Weigh {
+  const float* weights;
+  float* values;
+
+  RECON_KERNEL void operator()(Index i) const { values[i] *= weights[i]; }
+};
+
+struct Values {
+  const float* values;
+
+  RECON_KERNEL Terms<1> operator()(Index i) const { return {values[i]}; }
+};
+
+struct Squares {
+  const float* values;
+
+  RECON_KERNEL Terms<1> operator()(Index i) const { return {values[i] * values[i]}; }
+};
+
+/// Over the rows that count: their number, weight, length and size of data, the last up to `limit`.
+/// Leaves each row's share of the data term's curvature in `curvatures`.
+struct SurveyRows {
+  const float* data;
+  const float* weights;
+  const float* lengths;
+  float limit;
+  float* curvatures;
+
+  RECON_KERNEL Terms<4> operator()(Index i) const {
+    const float counts = (weights[i] > 0) & (lengths[i] > 0) ? 1 : 0;
+    curvatures[i] = weights[i] * weights[i] * lengths[i];
+    return {counts, counts * weights[i], counts * lengths[i],
+            counts * lesser(std::abs(data[i]), limit)};
+  }
+};
+
+/// Sums that weigh each voxel by the rays in it.
+struct SurveyVoxels {
+  const float* coverage;
+  const float* curvature;
+
+  RECON_KERNEL Terms<3> operator()(Index i) const {
+    return {coverage[i], coverage[i] * coverage[i], coverage[i] * curvature[i]};
+  }
+};
+
+/// The squared change since the snapshot and the squared size, where the rays are. Renews the
+/// snapshot.
+struct MeasureChange {
+  const float* image;
+  const float* coverage;
+  float scale;  ///< brings the image near 1, so that its squares stay in range
+  float* snapshot;
+
+  RECON_KERNEL Terms<2> operator()(Index i) const {
+    const float change = scale * (image[i] - snapshot[i]);
+    const float size = scale * image[i];
+    snapshot[i] = image[i];
+    return {coverage[i] * change * change, coverage[i] * size * size};
+  }
+};
+
+struct SquaredGroupSums {
+  GroupSum sum;
+
+  RECON_KERNEL Terms<1> operator()(Index group) const {
+    const float total = sum(group);
+    return {total * total};
+  }
+};
+
+/// What independent noise would have to be to disturb the image as much as a residual does, from
+/// its sum of squares and the sum of the squares of its bundles' sums. The two are equal for
+/// independent noise. Errors of the model are shared by neighbouring rays, and do not average out.
+struct Noise {
+  double independent;  ///< variance
+  double shared;       ///< variance
+
+  RECON_KERNEL Noise(double squares, double bundle_squares, double rows)
+      : independent(squares / rows),
+        shared(unseen * std::fmax(bundle_squares - squares, 0.0) / rows) {}
+
+  /// The image absorbs most of a shared error, so the residual shows only a part of it.
+  static constexpr double unseen = 4;
+};
+
+/// One line of the convergence history: the sum of squared residuals, and the objective.
+using Record = std::array<double, 2>;
+
+}  // namespace recon

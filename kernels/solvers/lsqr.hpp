@@ -1,0 +1,155 @@
+#pragma once
+
+#include "kernels/solvers/common.hpp"
+#include "kernels/solvers/gradient.hpp"
+
+// The steps of recon/solvers/lsqr.cpp, in the notation of Paige and Saunders. Their u has a part
+// for the rays and a part for the gradient, and is stored unnormalised.
+
+namespace recon::lsqr {
+
+/// The recurrence's numbers. They never leave the device.
+struct State {
+  double u_squares[2];
+  double v_squares;
+  double squared_residual;
+  double rho_bar, phi_bar;
+  float u_keep;   ///< α/β
+  float u_scale;  ///< 1/β
+  float v_keep;   ///< β
+  float v_scale;  ///< 1/α
+  float step;     ///< φ/ρ
+  float turn;     ///< θ/ρ
+  float last_turn;
+
+  [[nodiscard]] RECON_KERNEL double beta() const { return std::sqrt(u_squares[0] + u_squares[1]); }
+};
+
+/// Zero where the recurrence has ended, so that further iterations change nothing.
+RECON_KERNEL double ratio(double a, double b) { return b > 0 ? a / b : 0; }
+
+struct NextRayU {
+  const State* state;
+  const float* projection;
+  const float* weights;
+  float* u;
+  float* weighted_u;
+
+  RECON_KERNEL Terms<1> operator()(Index i) const {
+    const float value = weights[i] * projection[i] - state->u_keep * u[i];
+    u[i] = value;
+    weighted_u[i] = weights[i] * value;
+    return {value * value};
+  }
+};
+
+template <int Dimensions>
+struct NextGradientU {
+  Gradient<Dimensions> gradient;
+  const State* state;
+  const float* v;
+  float smoothing;
+  float* u;
+
+  RECON_KERNEL void operator()(const Site& site) const {
+    const auto value = gradient.of(v, site);
+    for (int axis = 0; axis < Dimensions; ++axis) {
+      float& own = gradient.component(u, site, axis);
+      own = smoothing * value[axis] - state->u_keep * own;
+    }
+  }
+};
+
+struct TakeBeta {
+  State* state;
+
+  RECON_KERNEL void operator()(Index /*only*/) const {
+    state->u_scale = float(ratio(1, state->beta()));
+    state->v_keep = float(state->beta());
+  }
+};
+
+template <int Dimensions>
+struct NextV {
+  Gradient<Dimensions> gradient;
+  const State* state;
+  const float* back_projection;
+  const float* gradient_u;
+  float smoothing;
+  float* v;
+
+  RECON_KERNEL void operator()(const Site& site) const {
+    const float pulled =
+        back_projection[site.index] + smoothing * gradient.adjoint(gradient_u, site);
+    v[site.index] = state->u_scale * pulled - state->v_keep * v[site.index];
+  }
+};
+
+/// The plane rotation; at the start, its initial values.
+struct Rotate {
+  State* state;
+  bool start;
+
+  RECON_KERNEL void operator()(Index /*only*/) const {
+    State& s = *state;
+    const double alpha = std::sqrt(s.v_squares);
+    const double beta = s.beta();
+    s.u_keep = float(ratio(alpha, beta));
+    s.v_scale = float(ratio(1, alpha));
+    s.last_turn = s.turn;
+    if (start) {
+      s.rho_bar = alpha;
+      s.phi_bar = beta;
+      return;
+    }
+    const double rho = std::sqrt(s.rho_bar * s.rho_bar + beta * beta);
+    const double cosine = ratio(s.rho_bar, rho);
+    const double sine = rho > 0 ? beta / rho : 1;
+    s.step = float(ratio(cosine * s.phi_bar, rho));
+    s.turn = float(ratio(sine * alpha, rho));
+    s.rho_bar = -cosine * alpha;
+    s.phi_bar *= sine;
+  }
+};
+
+struct Advance {
+  const State* state;
+  float* v;
+  float* direction;
+  float* image;
+
+  RECON_KERNEL void operator()(Index i) const {
+    const float unit = state->v_scale * v[i];
+    v[i] = unit;
+    image[i] += state->step * direction[i];
+    direction[i] = unit - state->turn * direction[i];
+  }
+};
+
+/// Follows the image's step on the rays, which spares a projection. Returns the squared residual.
+struct FollowResidual {
+  const State* state;
+  const float* projection;
+  const float* weights;
+  float* direction;
+  float* residual;
+
+  RECON_KERNEL Terms<1> operator()(Index i) const {
+    const float along = projection[i] - state->last_turn * direction[i];
+    const float left = weights[i] > 0 ? residual[i] - state->step * along : 0;
+    direction[i] = along;
+    residual[i] = left;
+    return {left * left};
+  }
+};
+
+struct Report {
+  const State* state;
+  Record* record;
+
+  RECON_KERNEL void operator()(Index /*only*/) const {
+    *record = {state->squared_residual, 0.5 * state->phi_bar * state->phi_bar};
+  }
+};
+
+}  // namespace recon::lsqr

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "kernels/solvers/common.hpp"
+
+// The steps of recon/solvers/sart.cpp.
+
+namespace recon::sart {
+
+/// Turns a projection into each ray's weighted residual per length. Returns a Record's terms.
+struct Correction {
+  const float* data;
+  const float* weights;
+  const float* lengths;
+  float* projection;
+
+  RECON_KERNEL Terms<2> operator()(Index i) const {
+    const float residual = weights[i] > 0 ? data[i] - projection[i] : 0;
+    const float correction = lengths[i] > 0 ? weights[i] * weights[i] * residual / lengths[i] : 0;
+    projection[i] = correction;
+    return {residual * residual, 0.5F * correction * residual};
+  }
+};
+
+struct Correct {
+  const float* back_projection;
+  const float* coverage;
+  float least_coverage;
+  Bounds bounds;
+  float* image;
+
+  RECON_KERNEL void operator()(Index i) const {
+    image[i] = bounds(image[i] + back_projection[i] / greater(coverage[i], least_coverage));
+  }
+};
+
+}  // namespace recon::sart

@@ -1,0 +1,116 @@
+#include "recon/plan.hpp"
+
+#include <algorithm>
+
+#include "kernels/cpu/tasks.hpp"
+#include "kernels/rays/tiled_rays.hpp"
+#include "recon/rays/ray_operator.hpp"
+
+namespace recon {
+namespace {
+
+constexpr double typical_iterations = 70;
+constexpr double cpu_seconds_per_entry = 1e-9;  // of one thread, for a pair of products
+
+/// The sizes that decide time and memory, scaled up from a sample of the rays.
+struct Size {
+  double rows = 0;
+  double voxels = 0;
+  double entries = 0;
+  double segments = 0;
+  double staged_cells = 0;
+};
+
+Size estimate_size(Device device, const RaySet& rays, const Grid& grid, std::string_view model) {
+  const Tracer tracer{straight_model_index(model), grid, rays.points.data(), rays.ends.data()};
+  const Tiling tiling = tiling_for(device, tracer);
+  Size size{.rows = double(rays.size()),
+            .voxels = double(grid.voxels()),
+            .staged_cells = double(tiling.staged_cells())};
+  const Index samples = std::min<Index>(rays.size(), 4001);
+  const double each = size.rows / double(samples);
+  tracer.with_model([&]<class Model>(Model) {
+    for (Index i = 0; i < samples; ++i) {
+      // Golden-ratio steps fall into no rhythm of the array.
+      const double at = std::fmod(double(i) * 0.6180339887498949, 1);
+      const Path path = tracer.trace<Model>(rays.ends[each > 1 ? Index(at * size.rows) : i]);
+      size.entries += each * Model::voxels * (path.end_slab() - path.first_slab());
+      tiling.cut<Model>(path, [&](int, int, int) { size.segments += each; });
+    }
+  });
+  return size;
+}
+
+// Bytes at each stage's peak. The solver's arrays are taken after the operator's temporaries go.
+
+double solver_bytes(const Size& size) { return 44 * size.rows + 56 * size.voxels; }
+
+double csr_bytes(const Size& size) { return 8 * size.entries + 16 * size.rows; }
+
+double matrix_bytes(Device device, const Size& size) {
+  const double transposing =
+      device.is_cuda() ? 16 * std::min(size.entries, double(default_block_entries)) : size.entries;
+  return 2 * csr_bytes(size) + 8 * size.voxels + std::max(transposing, solver_bytes(size));
+}
+
+double on_the_fly_bytes(const Size& size) {
+  const double sorting = 4 * size.segments + 24 * size.rows;
+  return 8 * size.segments + 64 * size.rows + 8 * size.staged_cells +
+         std::max(sorting, solver_bytes(size));
+}
+
+double available_bytes(Device device, const Settings& settings) {
+  return double(std::min(settings.memory_limit.value_or(SIZE_MAX), free_memory(device)));
+}
+
+Plan checked(Plan plan, double bytes, const Settings& settings, std::string_view cure) {
+  const double available = available_bytes(plan.device, settings);
+  if (bytes > available) {
+    throw InputError(
+        "this needs about {:.1f} MB on {}, but {} {:.1f} MB; {}", bytes / 1e6,
+        to_string(plan.device),
+        settings.memory_limit == std::size_t(available) ? "memory_limit is" : "it has only",
+        available / 1e6, cure);
+  }
+  plan.bytes = std::size_t(bytes);
+  return plan;
+}
+
+Device device_for(const RaySet& rays, const Grid& grid, double pairs, const Settings& settings) {
+  const Size size = estimate_size(cpu, rays, grid, settings.rays.model);
+  const double work = pairs * (size.entries + 20 * size.voxels) * cpu_seconds_per_entry;
+  return choose_device(settings.device, work / std::min(thread_count(), 8));
+}
+
+}  // namespace
+
+Plan plan_inversion(const RaySet& rays, const Grid& grid, Index solves, const Settings& settings) {
+  const double iterations = settings.solver.iterations.value_or(typical_iterations);
+  Plan plan{device_for(rays, grid, iterations * double(solves), settings), settings.rays};
+  const Size size = estimate_size(plan.device, rays, grid, settings.rays.model);
+  const double stored = matrix_bytes(plan.device, size);
+  const double unstored = on_the_fly_bytes(size);
+  if (plan.rays.storage == "auto") {
+    // Tiles pay for staging the image, which only a matrix with few entries a voxel undercuts.
+    const bool sparse = size.entries < 16 * size.voxels;
+    const double available = available_bytes(plan.device, settings);
+    const bool store = stored <= available ? sparse || unstored > available : stored < unstored;
+    plan.rays.storage = store ? "matrix" : "on_the_fly";
+  }
+  const std::string coarser = "raise grid.spacing";
+  if (plan.rays.storage == "on_the_fly") return checked(plan, unstored, settings, coarser);
+  return checked(plan, stored, settings,
+                 unstored < stored
+                     ? fmt::format("set rays.storage to on_the_fly, which needs {:.1f} MB, or {}",
+                                   unstored / 1e6, coarser)
+                     : coarser);
+}
+
+Plan plan_matrix(const RaySet& rays, const Grid& grid, const Settings& settings) {
+  const Plan plan{device_for(rays, grid, 4, settings), {settings.rays.model, "matrix"}};
+  const double copies = plan.device.is_cpu() ? 2 : 1;
+  return checked(plan, copies * csr_bytes(estimate_size(cpu, rays, grid, settings.rays.model)),
+                 settings, "raise grid.spacing");
+}
+
+}  // namespace recon

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "kernels/device.hpp"
+#include "kernels/grid.hpp"
+#include "recon/geometry/ray_set.hpp"
+#include "recon/settings.hpp"
+
+namespace recon {
+
+/// Where and how an inversion will run, settled before any large array is taken.
+struct Plan {
+  Device device;
+  RaySettings rays;       ///< its storage is never "auto"
+  std::size_t bytes = 0;  ///< the estimated peak on the device
+};
+
+/// InputError, with the estimate, when the inversion cannot fit. `solves` is one per map and slice.
+Plan plan_inversion(const RaySet& rays, const Grid& grid, Index solves, const Settings& settings);
+
+/// As plan_inversion, for tracing the matrix and no more.
+Plan plan_matrix(const RaySet& rays, const Grid& grid, const Settings& settings);
+
+}  // namespace recon

@@ -1,0 +1,54 @@
+#include "recon/quantities.hpp"
+
+#include "kernels/solvers/maps.hpp"
+
+namespace recon {
+namespace {
+
+/// Without bounds of the user's, just wide ones that keep every speed positive and finite.
+std::array<double, 2> speed_bounds(const SolverSettings& settings, double reference_speed) {
+  constexpr double widest_ratio = 20;
+  return settings.bounds.value_or(
+      std::array{reference_speed / widest_ratio, reference_speed * widest_ratio});
+}
+
+}  // namespace
+
+WeightedData::WeightedData(LinearOperator& matrix, std::span<const float> values,
+                           std::span<const float> sigma)
+    : measured(matrix.device(), values),
+      data(matrix.device(), matrix.rows()),
+      weights(matrix.device(), matrix.rows()) {
+  const Array<float> sigmas(matrix.device(), sigma);
+  float typical_sigma = 1;
+  if (!sigmas.empty()) {
+    const auto sums = matrix.fetch_sum_over_rows(SurveySigmas{measured.data(), sigmas.data()});
+    typical_sigma = float(std::exp(sums[1] / sums[0]));
+  }
+  for_each(matrix.device(), matrix.rows(),
+           WeighRows{measured.data(), sigmas.data(), typical_sigma, data.data(), weights.data()});
+}
+
+SolverOptions slowness_options(const SolverSettings& settings, double reference_speed) {
+  const auto [slowest, fastest] = speed_bounds(settings, reference_speed);
+  return {.iterations = settings.iterations,
+          .weight = settings.weight,
+          .bounds = {float(1 / fastest - 1 / reference_speed),
+                     float(1 / slowest - 1 / reference_speed)}};
+}
+
+SolverOptions attenuation_options(const SolverSettings& settings) {
+  return {.iterations = settings.iterations, .weight = settings.weight, .bounds = {.lower = 0}};
+}
+
+void to_sound_speed(Array<float>& image, const SolverSettings& settings, double reference_speed) {
+  const auto [slowest, fastest] = speed_bounds(settings, reference_speed);
+  for_each(image.device(), image.size(),
+           ToSoundSpeed{float(reference_speed), float(slowest), float(fastest), image.data()});
+}
+
+void to_attenuation(Array<float>& image) {
+  for_each(image.device(), image.size(), Scale{0.01F, image.data()});
+}
+
+}  // namespace recon

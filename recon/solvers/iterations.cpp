@@ -1,0 +1,53 @@
+#include "recon/solvers/iterations.hpp"
+
+namespace recon {
+namespace {
+
+constexpr int check_interval = 5;
+constexpr int most_iterations = 500;
+
+}  // namespace
+
+Iterations::Iterations(const Survey& survey, const SolverOptions& options, double tolerance)
+    : survey_(survey),
+      options_(options),
+      tolerance_(tolerance),
+      limit_(options.iterations.value_or(most_iterations)),
+      records_(Array<Record>::zeros(survey.coverage.device(), Index{limit_} + 1)),
+      snapshot_(Array<float>::zeros(records_.device(), survey.coverage.size())) {}
+
+bool Iterations::next(const Array<float>& image) {
+  if (count_ == limit_) return false;
+  if (count_ % check_interval == 0) {
+    if (settled(image) && !options_.iterations) return false;
+    options_.progress(options_.iterations ? double(count_) / limit_ : fraction_);
+  }
+  ++count_;
+  return true;
+}
+
+bool Iterations::settled(const Array<float>& image) {
+  const auto sums =
+      fetch_sum(image.device(), image.size(),
+                MeasureChange{image.data(), survey_.coverage.data(),
+                              float(survey_.length / survey_.signal), snapshot_.data()});
+  if (!std::isfinite(sums[0])) throw Error("the solver met values beyond single precision");
+  if (count_ == 0) return false;
+  const double change = sums[0] == 0 ? 0 : std::sqrt(sums[0] / sums[1]);
+  // The change falls about exponentially, so its logarithm measures the way gone.
+  fraction_ = std::clamp(std::log(change) / std::log(tolerance_), fraction_, 1.0);
+  return change < tolerance_;
+}
+
+Convergence Iterations::history(Convergence convergence) const {
+  convergence.settled = options_.iterations || count_ < limit_;
+  const std::vector<Record> records = records_.to_host();
+  for (int i = 1; i <= count_; ++i) {
+    const auto [squares, objective] = records[i];
+    convergence.residual.push_back(std::sqrt(squares / survey_.rows));
+    convergence.objective.push_back(objective);
+  }
+  return convergence;
+}
+
+}  // namespace recon

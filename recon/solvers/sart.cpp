@@ -1,0 +1,39 @@
+// SART, with all rays in one subset: Andersen and Kak, Ultrasonic Imaging 6(1), 1984. It has no
+// penalty; stopping early keeps the noise out.
+
+#include "kernels/solvers/sart.hpp"
+
+#include "recon/solvers/iterations.hpp"
+#include "recon/solvers/methods.hpp"
+
+namespace recon {
+
+Solution solve_sart(const Problem& problem, const Survey& survey, const SolverOptions& options,
+                    Array<float> image) {
+  constexpr double tolerance = 3e-2;
+  // Otherwise a voxel that one ray grazes takes on all of that ray's noise.
+  const auto least_coverage = float(0.25 * survey.density * problem.grid.voxel_volume());
+  LinearOperator& matrix = problem.matrix;
+  Array<float> correction(matrix.device(), matrix.rows());
+  Array<float> back_projection(matrix.device(), matrix.columns());
+  Iterations iterations(survey, options, tolerance);
+  const auto compare_with_data = [&] {
+    matrix.apply(image, correction);
+    matrix.sum_over_rays(matrix.rows(),
+                         sart::Correction{problem.data.data(), problem.weights.data(),
+                                          survey.lengths.data(), correction.data()},
+                         iterations.record()->data());
+  };
+
+  compare_with_data();
+  while (iterations.next(image)) {
+    matrix.apply_adjoint(correction, back_projection);
+    for_each(matrix.device(), image.size(),
+             sart::Correct{back_projection.data(), survey.coverage.data(), least_coverage,
+                           options.bounds, image.data()});
+    compare_with_data();
+  }
+  return {std::move(image), iterations.history({})};
+}
+
+}  // namespace recon

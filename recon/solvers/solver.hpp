@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "kernels/grid.hpp"
+#include "kernels/solvers/common.hpp"
+#include "recon/linear_operator.hpp"
+#include "recon/solvers/convergence.hpp"
+
+namespace recon {
+
+/// A·x ≈ data, for an image x on a grid. The entries of A are lengths, none negative.
+struct Problem {
+  LinearOperator& matrix;
+  Grid grid;
+  const Array<float>& data;
+  const Array<float>& weights;  ///< inverse standard deviations, typically 1; 0 drops a row
+  const RayGroups& bundles;     ///< of neighbouring rays, which share the errors of the model
+};
+
+struct SolverOptions {
+  std::optional<int> iterations;  ///< unset: until the image settles
+  std::optional<double> weight;   ///< dimensionless; unset: chosen from the data
+  Bounds bounds;
+  const Array<float>* start = nullptr;  ///< null: zero
+  std::function<void(double fraction)> progress = [](double) {};
+};
+
+struct Solution {
+  Array<float> image;
+  Convergence convergence;
+};
+
+std::vector<std::string> solver_names();
+
+Solution solve(std::string_view method, const Problem& problem, const SolverOptions& options);
+
+}  // namespace recon

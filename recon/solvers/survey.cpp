@@ -1,0 +1,39 @@
+#include "recon/solvers/survey.hpp"
+
+namespace recon {
+
+Survey::Survey(const Problem& problem)
+    : lengths(problem.matrix.device(), problem.matrix.rows()),
+      coverage(lengths.device(), problem.matrix.columns()),
+      curvature(lengths.device(), problem.matrix.columns()) {
+  LinearOperator& matrix = problem.matrix;
+  const Device device = matrix.device();
+  for_each(device, coverage.size(), Fill{1, coverage.data()});
+  matrix.apply(coverage, lengths);
+
+  constexpr double outlier_factor = 10;
+  Array<float> loads(device, matrix.rows());
+  signal = INFINITY;
+  for (int pass = 0; pass < 3; ++pass) {
+    const auto sums = matrix.fetch_sum_over_rows(
+        SurveyRows{problem.data.data(), problem.weights.data(), lengths.data(),
+                   float(outlier_factor * signal), loads.data()});
+    rows = sums[0];
+    if (rows == 0) return;
+    weight = sums[1] / rows;
+    length = sums[2] / rows;
+    signal = sums[3] / rows;
+  }
+  if (signal == 0) signal = 1;  // any scale will do for data that are all zero
+  matrix.apply_adjoint(loads, curvature);
+
+  loads.assign(problem.weights);
+  for_each(device, loads.size(), Weigh{problem.weights.data(), loads.data()});
+  matrix.apply_adjoint(loads, coverage);
+  const auto sums =
+      fetch_sum(device, coverage.size(), SurveyVoxels{coverage.data(), curvature.data()});
+  density = sums[1] / sums[0] / problem.grid.voxel_volume();
+  typical_curvature = sums[2] / sums[0];
+}
+
+}  // namespace recon
