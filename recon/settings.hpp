@@ -14,6 +14,7 @@ struct GridSettings {
   std::optional<Point> spacing;
   std::optional<Extent> size;
   std::optional<Point> center;
+  int dimensions = 0;  ///< how many numbers each list was given with; 0 when there was no list
 };
 
 struct RaySettings {

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "kernels/vec3.hpp"
+
+namespace recon {
+
+/// A rigid motion.
+struct Pose {
+  std::array<Point, 3> rotation{Point{1, 0, 0}, Point{0, 1, 0}, Point{0, 0, 1}};  ///< by rows
+  Point shift;
+
+  /// A turn about one of the axes, anticlockwise as seen from its positive end.
+  static Pose turn(int axis, double radians) {
+    const int u = (axis + 1) % 3;
+    const int v = (axis + 2) % 3;
+    Pose pose;
+    pose.rotation[u].at(u) = pose.rotation[v].at(v) = std::cos(radians);
+    pose.rotation[v].at(u) = std::sin(radians);
+    pose.rotation[u].at(v) = -std::sin(radians);
+    return pose;
+  }
+
+  [[nodiscard]] Point operator()(Point p) const {
+    return Point{dot(rotation[0], p), dot(rotation[1], p), dot(rotation[2], p)} + shift;
+  }
+};
+
+struct Pair {
+  std::int32_t emitter;
+  std::int32_t receiver;
+};
+
+/// Where a scan's measurements were taken. A shot is one pose or one slice, and every shot
+/// measures the same pairs.
+struct ScanGeometry {
+  int dimensions = 2;  ///< of the positions as given; in 2D, z is 0
+  std::vector<Point> emitters;
+  std::vector<Point> receivers;
+  std::vector<Pair> pairs;      ///< empty: every emitter with every receiver
+  std::vector<Pose> poses;      ///< array to world; may be empty
+  std::vector<double> slice_z;  ///< may be empty, and is when there are poses
+
+  [[nodiscard]] bool has_shot_axis() const { return !poses.empty() || !slice_z.empty(); }
+  [[nodiscard]] Index shots() const {
+    return std::max({Index{1}, Index(poses.size()), Index(slice_z.size())});
+  }
+  [[nodiscard]] Index per_shot() const {
+    return pairs.empty() ? std::ssize(emitters) * std::ssize(receivers) : std::ssize(pairs);
+  }
+
+  /// The pair of a shot's i-th measurement.
+  [[nodiscard]] Pair pair(Index i) const {
+    if (!pairs.empty()) return pairs[i];
+    return {std::int32_t(i / std::ssize(receivers)), std::int32_t(i % std::ssize(receivers))};
+  }
+
+  /// The shape of the scan's times and losses, slowest axis first.
+  [[nodiscard]] std::vector<Index> shape() const {
+    std::vector<Index> axes;
+    if (has_shot_axis()) axes.push_back(shots());
+    if (pairs.empty()) axes.push_back(std::ssize(emitters));
+    axes.push_back(pairs.empty() ? std::ssize(receivers) : std::ssize(pairs));
+    return axes;
+  }
+};
+
+}  // namespace recon

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "recon/maps.hpp"
+
+namespace recon {
+
+/// One label of the truth.
+struct RegionMetrics {
+  int label = 0;
+  Index points = 0;
+  double truth = 0;  ///< mean
+  double mean = 0;
+  double deviation = 0;  ///< standard
+  int neighbour = 0;     ///< the label that it borders most; its own when there is no other
+  double cnr = 0;        ///< contrast to noise, against the neighbour; NaN when there is none
+
+  [[nodiscard]] double bias() const { return mean - truth; }
+};
+
+struct MapMetrics {
+  double rmse = 0;
+  double ssim = 0;
+  std::vector<RegionMetrics> regions;
+};
+
+struct Metrics {
+  MapMetrics sound_speed;
+  std::optional<MapMetrics> attenuation;  ///< when both sides have the map
+};
+
+/// Why `compare` cannot score maps of this many dimensions; null when it can.
+const char* obstacle_to_scoring(const Truth& truth, int dimensions);
+
+/// Interpolates the maps linearly onto the truth's points and scores those with a scored label.
+/// Off the maps' grid is the reference medium: the truth's if it has one.
+Metrics compare(const Truth& truth, const Maps& maps);
+
+}  // namespace recon

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <future>
+#include <optional>
+
+#include "recon/inversion.hpp"
+#include "recon/metrics/limits.hpp"
+#include "recon/preparation/measure.hpp"
+#include "recon/scan.hpp"
+#include "recon/stopwatch.hpp"
+
+namespace recon {
+
+/// A scan, checked and ready to solve.
+struct Problem {
+  Layout layout;
+  Measurements measurements;
+  Findings findings;
+  Grid grid;
+  std::optional<Truth> truth;  ///< only if the maps can be scored against it
+};
+
+/// How far the modelled times are from the measured ones, in seconds.
+struct Misfit {
+  double rms = 0;
+  double median = 0;  ///< of the absolute values
+};
+
+struct Result {
+  Problem problem;
+  Inversion inversion;  ///< its sound speed and attenuation have moved to `maps`
+  Maps maps;
+  Misfit misfit;
+  std::optional<Metrics> metrics;
+  std::vector<std::string> missed_limits;
+};
+
+/// Everything short of solving. Whatever is wrong with a scan is refused or warned of here.
+Problem prepare(Scan scan, const Settings& settings, const Observer& observer = {});
+
+/// The main job: scan in, maps out, scored if the scan holds a truth.
+Result reconstruct(Scan scan, const Settings& settings, const Limits& limits, Stopwatch& stopwatch,
+                   const Observer& observer = {});
+
+/// Starts the GPU, if the job is likely to use one, so that this overlaps reading the scan. Keep
+/// the future until the job is done. A failure is left for the job to meet and report.
+[[nodiscard]] std::future<void> start_device_early(const Settings& settings, double scan_bytes);
+
+}  // namespace recon

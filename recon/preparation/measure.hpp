@@ -1,0 +1,29 @@
+#pragma once
+
+#include "recon/geometry/layout.hpp"
+#include "recon/measurements.hpp"
+#include "recon/observer.hpp"
+#include "recon/preparation/dead_elements.hpp"
+#include "recon/preparation/reference.hpp"
+#include "recon/scan.hpp"
+
+namespace recon {
+
+/// What turning a scan into measurements brought to light.
+struct Findings {
+  Reference reference;
+  DeadElements dead;
+  Index used = 0;        ///< measurements, over all slices
+  Index impossible = 0;  ///< dropped: zero, negative, infinite or absurd times
+};
+
+struct Measured {
+  Measurements measurements;  ///< with the slices in ascending order
+  Findings findings;
+};
+
+/// Delays against the reference medium along every usable ray. Warns of what it drops or repairs.
+/// The geometry is the layout's; that of `scan` is not looked at.
+Measured measure(const Scan& scan, const Layout& layout, const Observer& observer = {});
+
+}  // namespace recon

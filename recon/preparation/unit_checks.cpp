@@ -1,0 +1,119 @@
+#include "recon/preparation/unit_checks.hpp"
+
+#include "kernels/error.hpp"
+#include "recon/sampling.hpp"
+
+namespace recon {
+namespace {
+
+struct Unit {
+  const char* name;
+  double size;
+};
+
+constexpr Unit time_units[] = {{"s", 1}, {"ms", 1e-3}, {"µs", 1e-6}, {"ns", 1e-9}};
+constexpr Unit length_units[] = {{"m", 1}, {"mm", 1e-3}, {"cm", 1e-2}};
+
+constexpr double widest_contrast = 8;  // sound wood against decayed is about 5
+constexpr double largest_scanner = 5;  // m; a larger array may be a scanner given in mm
+
+bool is_sound(double speed) { return speed >= 30 && speed <= 2e4; }
+bool is_radar(double speed) { return speed >= 2.5e7 && speed <= 3.3e8; }
+
+bool is_plausible(double speed, double expected) {
+  if (expected == 0) return is_sound(speed) || is_radar(speed);
+  return speed > expected / widest_contrast && speed < expected * widest_contrast;
+}
+
+/// The units that would make the speed plausible, as a sentence; empty when none would.
+std::string likely_units(double implied, double expected, double array_size) {
+  std::string text;
+  for (const Unit length : length_units) {
+    if (length.size != 1 && array_size < largest_scanner) break;
+    for (const Unit time : time_units) {
+      const double speed = implied * length.size / time.size;
+      if (!is_plausible(speed, expected)) continue;
+      text += fmt::format("{} times in {} and positions in {} it would be {:.4g} m/s",
+                          text.empty() ? " With" : "; with", time.name, length.name, speed);
+    }
+  }
+  return text.empty() ? text : text + '.';
+}
+
+/// The largest unit in which `value` is a small part of `limit` seconds.
+const char* likely_time_unit(double value, double limit) {
+  for (const Unit unit : time_units) {
+    if (value * unit.size < 0.2 * limit) return unit.name;
+  }
+  return "ps";
+}
+
+}  // namespace
+
+void check_implied_speed(const Scan& scan, const Layout& layout, std::string_view dataset,
+                         double implied, double expected) {
+  if (is_plausible(implied, expected)) return;
+  const bool stated = expected > 0;
+  throw InputError(
+      "{}: {} implies a speed of {:.4g} m/s, {}.{} Set the `units` attribute of the times or the "
+      "positions, or {} /reference/sound_speed",
+      scan.name, dataset, implied,
+      stated ? fmt::format("far from the reference's {:.4g} m/s", expected)
+             : "which is neither sound nor radar",
+      likely_units(implied, expected, layout.box().longest()),
+      stated ? "correct" : "if that speed is right, give it as");
+}
+
+void check_delays(const Scan& scan, const Layout& layout, double speed) {
+  if (!is_plausible(speed, 0) && scan.readings.tof.empty()) {
+    throw InputError(
+        "{}: /reference/sound_speed is {:g} m/s, which is neither sound nor radar; set its `units` "
+        "attribute, such as mm/µs, or give /tof in place of /delay",
+        scan.name, speed);
+  }
+  const std::vector<float>& delay = scan.readings.delay;
+  const auto travel = [&](Index at) { return layout.length(at % layout.slots()) / speed; };
+  const auto telling = [&](Index at) {
+    return std::isfinite(delay[at]) && delay[at] != 0 && travel(at) > 0;
+  };
+  std::vector<double> shares;
+  for (const Index at : sample_where(std::ssize(delay), telling)) {
+    shares.push_back(std::abs(delay[at]) / travel(at));
+  }
+  if (shares.empty()) return;
+
+  const double typical = median(shares);
+  if (typical > widest_contrast) {
+    throw InputError(
+        "{}: /delay is typically {:.3g} times the travel time at {:.4g} m/s, which implies a speed "
+        "of {:.3g} m/s; if it is in {}, say so in its `units` attribute",
+        scan.name, typical, speed, speed / (1 + typical),
+        likely_time_unit(quantile(shares, 0.9), 1));
+  }
+  const double size = layout.box().longest();
+  if (quantile(shares, 0.9) < 1e-4 && size > largest_scanner && !scan.states_length_unit) {
+    throw InputError(
+        "{}: /geometry spans {:.4g} m, over which the delays would change the speed by under "
+        "0.01%; set the positions' `units` attribute, probably to mm (or to m, if that is right)",
+        scan.name, size);
+  }
+}
+
+void check_sigma_and_frequency(const Scan& scan, double typical_sigma, double crossing_time) {
+  if (typical_sigma > crossing_time) {
+    throw InputError(
+        "{}: /sigma is typically {:.3g} s, more than the {:.3g} s that a pulse needs to cross the "
+        "array; if it is in {}, say so in its `units` attribute",
+        scan.name, typical_sigma, crossing_time,
+        likely_time_unit(typical_sigma, 0.05 * crossing_time));
+  }
+  const double frequency = scan.readings.loss_frequency;
+  if (!scan.readings.loss.empty() && !(frequency * crossing_time > 0.1 && frequency < HUGE_VAL)) {
+    throw InputError(
+        "{}: the attribute `frequency` of /loss is {:g} Hz, a wave far longer than the array; "
+        "give it in Hz, not MHz",
+        scan.name, frequency);
+  }
+}
+
+}  // namespace recon

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "recon/geometry/scan_geometry.hpp"
+#include "recon/maps.hpp"
+
+namespace recon {
+
+/// What was measured. Each array is empty or has the geometry's shape; NaN means not measured.
+struct Readings {
+  std::vector<float> tof;            ///< s
+  std::vector<float> delay;          ///< s, against the reference medium; comes before tof
+  std::vector<float> reference_tof;  ///< s, in the water shot
+  std::vector<float> sigma;          ///< s
+  std::vector<float> loss;           ///< dB, against the reference medium
+  double loss_frequency = 0;         ///< Hz
+};
+
+/// A scan as its file states it, in SI units. Readers check its shapes; `measure` its values.
+struct Scan {
+  std::string name = "scan";  ///< what messages call it
+  ScanGeometry geometry;
+  bool states_length_unit = false;  ///< so that its size, however odd, is no slip
+  Readings readings;
+  std::optional<double> reference_speed;        ///< m/s
+  std::optional<double> temperature;            ///< °C, of the water around the object
+  std::optional<double> reference_temperature;  ///< °C, in the water shot
+  std::optional<Truth> truth;
+};
+
+}  // namespace recon
