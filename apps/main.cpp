@@ -9,7 +9,10 @@ namespace recon {
 namespace {
 
 constexpr Command commands[] = {
-    {"", "List what recon can run on", devices_command},
+    {"", "Reconstructs sound speed and attenuation from a transmission scan", reconstruct_command},
+    {"simulate", "Scan a phantom, and keep it as the truth", simulate_command},
+    {"compare", "Score a result against a scan's truth", compare_command},
+    {"matrix", "Export a scan's system matrix", matrix_command},
     {"devices", "List what recon can run on", devices_command},
 };
 

@@ -131,7 +131,7 @@ class File : public Object {
   template <class Values>
   Dataset write(const std::string& name, const Values& values, const Shape& shape) const {
     Dataset created = create_dataset(name, number_type<typename Values::value_type>, shape);
-    created.write(std::span(values));
+    created.write(std::span(values.data(), values.size()));
     return created;
   }
 

@@ -1,0 +1,43 @@
+#include "apps/config_options.hpp"
+#include "io/config/simulation_config.hpp"
+#include "io/scan_file.hpp"
+#include "io/summary.hpp"
+
+namespace recon {
+namespace {
+
+ExitStatus run(const ConfigOptions& options) {
+  Stopwatch stopwatch;
+  const SimulationConfig config = read_simulation_config(options.load());
+  const OutputFile output(config.output, {options.file, config.array_file});
+  const Scan scan = simulate(config.simulation);
+  stopwatch.lap("simulate");
+  write_scan(output, scan);
+  stopwatch.lap("write");
+  const std::string facts = fmt::format("{} times{}", grouped(std::ssize(scan.readings.tof)),
+                                        scan.readings.loss.empty() ? "" : " and losses");
+  fmt::print("{}{}{}", summary_line("Simulated", facts), summarize(stopwatch),
+             summary_line("Scan", config.output.string()));
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Action simulate_command(Arguments& arguments) {
+  const auto options = std::make_shared<ConfigOptions>();
+  options->declare(arguments);
+  // Accepted so that a script can pass one --device to every command.
+  arguments.optional("--device", &options->device,
+                     "Checked, but the integrals always run on the CPU");
+  arguments.footer(R"(A config needs only `output`:
+  output: scan.h5
+  array: {shape: ring, elements: 256, radius: 110 mm}  # or shape: bowl, or file: other.h5
+  phantom: {kind: breast}  # or shepp_logan, resolution, or a list of `ellipsoids`
+  noise: {time: 20 ns, outliers: 0.01, seed: 1})");
+  return [options] {
+    if (!options->device.empty()) choose_device(std::exchange(options->device, {}), 0);
+    return run(*options);
+  };
+}
+
+}  // namespace recon

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include "io/config/setting.hpp"
+#include "recon/phantoms/simulate.hpp"
+
+namespace recon {
+
+/// The config of `recon simulate`, with its array built or read.
+struct SimulationConfig {
+  std::filesystem::path output;
+  std::filesystem::path array_file;  ///< empty for a built-in array
+  Simulation simulation;
+};
+
+SimulationConfig read_simulation_config(const Setting& root);
+
+}  // namespace recon

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "io/png.hpp"
+#include "recon/maps.hpp"
+
+namespace recon {
+
+/// The maps with axes and colour bars, and the truth on the same scales if there is one. A volume
+/// is cut in three planes through the object.
+Picture draw_figure(const Maps& maps, const std::optional<Truth>& truth);
+
+}  // namespace recon

@@ -1,0 +1,129 @@
+#include "io/result_file.hpp"
+
+#include "io/datasets.hpp"
+#include "io/geometry_datasets.hpp"
+#include "kernels/error.hpp"
+
+namespace recon {
+namespace {
+
+/// In the scan's own shape and order, one slice at a time.
+void write_residual(const hdf5::File& file, const Result& result) {
+  const Layout& layout = result.problem.layout;
+  const std::vector<Index>& origin = result.problem.measurements.origin;
+  const hdf5::Shape shape = layout.geometry().shape();
+  const auto dataset = file.create_dataset("/fit/residual", hdf5::number_type<float>, shape);
+  dataset.set_attribute("units", "s");
+  std::vector<float> slots = large_vector<float>(layout.slots(), NAN);
+  for (Index slice = 0; slice < layout.slices(); ++slice) {
+    const float* const residual = &result.inversion.residual[slice * origin.size()];
+#pragma omp parallel for if (origin.size() > 65536)
+    for (std::size_t ray = 0; ray < origin.size(); ++ray) slots[origin[ray]] = residual[ray];
+    hdf5::Slab slab{hdf5::Shape(shape.size()), shape};
+    slab.start[0] = layout.scan_slice(slice);
+    slab.count[0] /= layout.slices();
+    dataset.write(std::span(slots), slab);
+  }
+}
+
+/// A stack has a row for each slice, padded with NaN.
+void write_history(const hdf5::File& file, const Result& result) {
+  const std::vector<Convergence>& slices = result.inversion.convergence;
+  hdf5::Shape stack;
+  if (!result.problem.layout.geometry().slice_z.empty()) stack.push_back(std::ssize(slices));
+  const auto write_rows = [&](const char* name, std::vector<double> Convergence::*history) {
+    std::size_t longest = 0;
+    for (const Convergence& slice : slices) longest = std::max(longest, (slice.*history).size());
+    std::vector<double> rows(slices.size() * longest, NAN);
+    for (std::size_t i = 0; i < slices.size(); ++i) {
+      std::ranges::copy(slices[i].*history, rows.data() + i * longest);
+    }
+    hdf5::Shape shape = stack;
+    shape.push_back(Index(longest));
+    return file.write(name, rows, shape);
+  };
+  write_rows("/convergence/residual", &Convergence::residual).set_attribute("units", "s");
+  write_rows("/convergence/objective", &Convergence::objective);
+  std::vector<double> weights(slices.size());
+  std::ranges::transform(slices, weights.begin(), &Convergence::weight);
+  file.write("/convergence/weight", weights, stack);
+}
+
+void write_metrics(const hdf5::File& file, const std::string& group, const MapMetrics& metrics) {
+  file.write(group + "rmse", std::array{metrics.rmse}, {});
+  file.write(group + "ssim", std::array{metrics.ssim}, {});
+  const auto write_column = [&]<class Field>(const char* name, Field field) {
+    std::vector<std::decay_t<std::invoke_result_t<Field, RegionMetrics>>> column(
+        metrics.regions.size());
+    std::ranges::transform(metrics.regions, column.begin(), field);
+    file.write(group + name, column, {std::ssize(column)});
+  };
+  write_column("label", &RegionMetrics::label);
+  write_column("truth", &RegionMetrics::truth);
+  write_column("bias", &RegionMetrics::bias);
+  write_column("deviation", &RegionMetrics::deviation);
+  write_column("cnr", &RegionMetrics::cnr);
+  write_column("neighbour", &RegionMetrics::neighbour);
+}
+
+void write_fit(const hdf5::File& file, const Result& result) {
+  const hdf5::Object fit = file.create_group("/fit");
+  fit.set_attribute("rms_residual", result.misfit.rms);
+  fit.set_attribute("median_residual", result.misfit.median);
+  write_residual(file, result);
+  const DeadElements& dead = result.problem.findings.dead;
+  file.write("/fit/dead_emitters", dead.emitters, {std::ssize(dead.emitters)});
+  file.write("/fit/dead_receivers", dead.receivers, {std::ssize(dead.receivers)});
+}
+
+}  // namespace
+
+void write_result(const OutputFile& output, const Result& result, const std::string& config) {
+  output.write_hdf5([&](const hdf5::File& file) {
+    const Device device = result.inversion.device;
+    write_format_version(file);
+    file.set_attribute("device", fmt::format("{} ({})", to_string(device), describe(device)));
+    file.set_attribute("config", config);
+    file.set_attribute("reference_sound_speed", result.maps.reference_speed);
+    const MapWriter maps(file, "/", result.maps.axes);
+    maps.write(result.maps);
+    maps.write("coverage", result.inversion.coverage, "m");
+    write_fit(file, result);
+    write_history(file, result);
+    if (const auto& metrics = result.metrics) {
+      write_metrics(file, "/metrics/sound_speed/", metrics->sound_speed);
+      if (metrics->attenuation) write_metrics(file, "/metrics/attenuation/", *metrics->attenuation);
+    }
+  });
+}
+
+Maps read_result_maps(const std::filesystem::path& path) {
+  const hdf5::File file = open_versioned(path);
+  Maps maps = read_maps(file, "/");
+  for (int axis = 0; const std::vector<double>& centres : maps.axes.centres) {
+    if (std::ranges::adjacent_find(centres, std::greater_equal{}) != centres.end()) {
+      throw InputError("{}: /{} must ascend; flip it and the maps", file.where(), "xyz"[axis]);
+    }
+    ++axis;
+  }
+  maps.reference_speed =
+      file.number_attribute("reference_sound_speed").value_or(maps.sound_speed[0]);
+  return maps;
+}
+
+void write_matrix(const OutputFile& output, const ScanMatrix& matrix) {
+  output.write_hdf5([&](const hdf5::File& file) {
+    const HostMatrix& csr = matrix.csr;
+    const Index rows = std::ssize(matrix.pairs);
+    write_format_version(file);
+    const MapWriter axes(file, "/", matrix.axes);
+    file.write("/matrix/data", csr.data, {std::ssize(csr.data)}).set_attribute("units", "m");
+    file.write("/matrix/indices", csr.indices, {std::ssize(csr.indices)});
+    file.write("/matrix/indptr", csr.indptr, {rows + 1});
+    file.write("/matrix/shape", std::array{rows, volume(matrix.axes.size())}, {2});
+    write_pairs(file, "/matrix/pairs", matrix.pairs);
+    file.write("/matrix/measurement", matrix.measurement, {rows});
+  });
+}
+
+}  // namespace recon

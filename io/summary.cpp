@@ -1,0 +1,112 @@
+#include "io/summary.hpp"
+
+#include <fmt/core.h>
+
+#include "io/units.hpp"
+
+namespace recon {
+namespace {
+
+std::string length(double metres) { return format_quantity(Quantity::length, metres); }
+std::string time(double seconds) { return format_quantity(Quantity::time, seconds); }
+
+std::string describe_scan(const Problem& problem) {
+  const ScanGeometry& geometry = problem.layout.geometry();
+  std::string text =
+      fmt::format("{} times, {} emitters, {} receivers", grouped(problem.findings.used),
+                  geometry.emitters.size(), geometry.receivers.size());
+  if (geometry.shots() > 1) {
+    text += fmt::format(", {} {}", geometry.shots(), geometry.poses.empty() ? "slices" : "poses");
+  }
+  const std::string dead = name_elements(problem.findings.dead, geometry);
+  return dead.empty() ? text : text + "; without " + dead;
+}
+
+std::string describe_grid(const Grid& grid, Index slices) {
+  std::string size;
+  std::string spacing;
+  bool even = true;
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    const char* const times = axis > 0 ? " × " : "";
+    size += times + std::to_string(grid.size[axis]);
+    spacing += times + length(grid.spacing[axis]);
+    even = even && grid.spacing[axis] == grid.spacing.x;
+  }
+  return fmt::format("{} voxels of {}{}", size, even ? length(grid.spacing.x) : spacing,
+                     slices > 1 ? " in each slice" : "");
+}
+
+std::string describe_solver(const SolverSettings& solver, const std::vector<Convergence>& slices) {
+  double weight = 0;
+  std::size_t iterations = 0;
+  for (const Convergence& slice : slices) {
+    weight = std::max(weight, slice.weight);
+    iterations = std::max(iterations, slice.residual.size());
+  }
+  return fmt::format("{0}, {1}{2} iterations, weight {1}{3:.3g}", solver.method,
+                     slices.size() > 1 ? "up to " : "", iterations, weight);
+}
+
+std::string describe_metrics(std::string_view heading, const MapMetrics& metrics,
+                             const char* unit) {
+  std::string text = summary_line(
+      heading, fmt::format("RMSE {:.3f} {}, SSIM {:.3f}", metrics.rmse, unit, metrics.ssim));
+  text += summary_line("", fmt::format("{:>5} {:>10} {:>10} {:>10} {:>7}", "label", "truth", "bias",
+                                       "deviation", "CNR"));
+  for (const RegionMetrics& region : metrics.regions) {
+    text +=
+        summary_line("", fmt::format("{:>5} {:>10.5g} {:>+10.3g} {:>10.3g} {:>7.2f}", region.label,
+                                     region.truth, region.bias(), region.deviation, region.cnr));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string summary_line(std::string_view heading, std::string_view facts) {
+  return fmt::format("{:<13}{}\n", heading, facts);
+}
+
+std::string grouped(Index number) {
+  return number < 1000 ? std::to_string(number)
+                       : fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
+}
+
+std::string summarize(const Problem& problem) {
+  const Reference& reference = problem.findings.reference;
+  return summary_line("Scan", describe_scan(problem)) +
+         summary_line("Reference",
+                      fmt::format("{:.6g} m/s, {}", reference.speed, reference.source)) +
+         summary_line("Grid", describe_grid(problem.grid, problem.layout.slices()));
+}
+
+std::string summarize(const Result& result, const Settings& settings) {
+  const Inversion& inversion = result.inversion;
+  return summarize(result.problem) +
+         summary_line("Device", fmt::format("{} ({})", to_string(inversion.device),
+                                            describe(inversion.device))) +
+         summary_line("Rays", fmt::format("{}, {}", settings.rays.model, inversion.storage)) +
+         summary_line("Solver", describe_solver(settings.solver, inversion.convergence)) +
+         summary_line("Residual", fmt::format("{} RMS, {} median", time(result.misfit.rms),
+                                              time(result.misfit.median))) +
+         (result.metrics ? summarize(*result.metrics) : "");
+}
+
+std::string summarize(const Metrics& metrics) {
+  std::string text = describe_metrics("Sound speed", metrics.sound_speed, "m/s");
+  if (metrics.attenuation)
+    text += describe_metrics("Attenuation", *metrics.attenuation, "dB/(cm·MHz)");
+  return text;
+}
+
+std::string summarize(const Stopwatch& stopwatch) {
+  std::string stages;
+  double total = 0;
+  for (const auto& [name, seconds] : stopwatch.stages()) {
+    stages += fmt::format("{}{} {:.3f}", stages.empty() ? "" : ", ", name, seconds);
+    total += seconds;
+  }
+  return summary_line("Time", fmt::format("{:.3f} s: {}", total, stages));
+}
+
+}  // namespace recon

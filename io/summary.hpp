@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "recon/pipeline.hpp"
+
+// Text for a terminal: lines of a heading and its facts.
+
+namespace recon {
+
+std::string summary_line(std::string_view heading, std::string_view facts);
+
+/// Such as "1,234,567".
+std::string grouped(Index number);
+
+/// The scan, the reference medium and the grid.
+std::string summarize(const Problem& problem);
+
+/// The problem, the solve and any metrics.
+std::string summarize(const Result& result, const Settings& settings);
+
+std::string summarize(const Metrics& metrics);
+std::string summarize(const Stopwatch& stopwatch);
+
+}  // namespace recon
