@@ -26,6 +26,28 @@ RECON_KERNEL float greater(float a, float b) {
 
 RECON_KERNEL float clamped(float x, float low, float high) { return lesser(greater(x, low), high); }
 
+/// a/b to within two units in the last place.
+RECON_KERNEL float quotient(float a, float b) {
+#ifdef __CUDA_ARCH__
+  return __fdividef(a, b);
+#else
+  return a / b;
+#endif
+}
+
+/// floor(a·b / 2^32 + 1/2), for |a·b| < 2^52.
+RECON_KERNEL int rounded_high_product(int a, int b) {
+#ifdef __CUDA_ARCH__
+  std::int64_t wide;  // left to itself, nvcc multiplies in 64 bits
+  asm("mad.wide.s32 %0, %1, %2, 0x80000000;" : "=l"(wide) : "r"(a), "r"(b));
+  return int(wide >> 32);
+#else
+  // Exact in a double; the sum stays positive, so that truncating is flooring.
+  constexpr int lift = 1 << 20;
+  return int(a * (b * 0x1p-32) + (lift + 0.5)) - lift;
+#endif
+}
+
 struct Whole {
   int index;
   float value;

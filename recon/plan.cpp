@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/tasks.hpp"
+#include "kernels/rays/rows.hpp"
 #include "kernels/rays/tiled_rays.hpp"
 #include "recon/rays/ray_operator.hpp"
 
@@ -16,6 +17,7 @@ constexpr double cpu_seconds_per_entry = 1e-9;  // of one thread, for a pair of 
 struct Size {
   double rows = 0;
   double voxels = 0;
+  double steps = 0;  ///< slabs passed
   double entries = 0;
   double segments = 0;
   double staged_cells = 0;
@@ -27,14 +29,17 @@ Size estimate_size(Device device, const RaySet& rays, const Grid& grid, std::str
   Size size{.rows = double(rays.size()),
             .voxels = double(grid.voxels()),
             .staged_cells = double(tiling.staged_cells())};
-  const Index samples = std::min<Index>(rays.size(), 4001);
+  const Index samples = std::min<Index>(rays.size(), 1000);
   const double each = size.rows / double(samples);
   tracer.with_model([&]<class Model>(Model) {
     for (Index i = 0; i < samples; ++i) {
       // Golden-ratio steps fall into no rhythm of the array.
       const double at = std::fmod(double(i) * 0.6180339887498949, 1);
       const Path path = tracer.trace<Model>(rays.ends[each > 1 ? Index(at * size.rows) : i]);
-      size.entries += each * Model::voxels * (path.end_slab() - path.first_slab());
+      size.steps += each * step_count(path);
+      for (int step = 0; step < step_count(path); ++step) {
+        visit_entries<Model>(path, step, grid.size, [&](int, float) { size.entries += each; });
+      }
       tiling.cut<Model>(path, [&](int, int, int) { size.segments += each; });
     }
   });
@@ -57,6 +62,14 @@ double on_the_fly_bytes(const Size& size) {
   const double sorting = 4 * size.segments + 24 * size.rows;
   return 8 * size.segments + 64 * size.rows + 8 * size.staged_cells +
          std::max(sorting, solver_bytes(size));
+}
+
+bool matrix_is_faster(Device device, const Grid& grid, const Size& size) {
+  const bool staging_dominates = size.entries < 16 * size.voxels;
+  // A CPU reads one or two stored entries faster than it works out a footprint in 3D.
+  const bool footprints_dominate =
+      device.is_cpu() && grid.dimensions == 3 && size.entries < 3 * size.steps;
+  return staging_dominates || footprints_dominate;
 }
 
 double available_bytes(Device device, const Settings& settings) {
@@ -91,10 +104,9 @@ Plan plan_inversion(const RaySet& rays, const Grid& grid, Index solves, const Se
   const double stored = matrix_bytes(plan.device, size);
   const double unstored = on_the_fly_bytes(size);
   if (plan.rays.storage == "auto") {
-    // Tiles pay for staging the image, which only a matrix with few entries a voxel undercuts.
-    const bool sparse = size.entries < 16 * size.voxels;
     const double available = available_bytes(plan.device, settings);
-    const bool store = stored <= available ? sparse || unstored > available : stored < unstored;
+    const bool store = (matrix_is_faster(plan.device, grid, size) && 2 * stored <= available) ||
+                       (unstored > available && stored < unstored);
     plan.rays.storage = store ? "matrix" : "on_the_fly";
   }
   const std::string coarser = "raise grid.spacing";

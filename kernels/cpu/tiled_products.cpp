@@ -7,10 +7,6 @@
 
 namespace recon {
 namespace {
-int tune(const char* n, int d) {
-  const char* v = std::getenv(n);
-  return v ? std::atoi(v) : d;
-}
 
 constexpr int lanes = 16;
 constexpr int depth = 64;
@@ -95,8 +91,19 @@ class Footprints {
 
   int count_;
   Index row_stride_;
-  alignas(64) int cells_[128];
-  alignas(64) float shares_[rows][2 * 128];
+  alignas(64) int cells_[depth];
+  alignas(64) float shares_[rows][2 * depth];
+};
+
+struct StageImage {
+  Cells cells;
+  const float* image;
+  float* staged;
+
+  RECON_KERNEL void operator()(const Site& site) const {
+    const float value = image[site.index];
+    cells.of(site.at, [&](Index cell) { staged[cell] = value; });
+  }
 };
 
 /// Threads own chunks of rays when projecting and tiles when back-projecting, so no sum is shared
@@ -180,15 +187,12 @@ class CpuTiledProducts final : public Products {
 }  // namespace
 
 TileRequest cpu_tile_request() {
-  return {.depth = tune("T_DEPTH", depth),
-          .most_cells = tune("T_CELLS", cached_cells),
-          .slabs_fastest = false};
+  return {.depth = depth, .most_cells = cached_cells, .slabs_fastest = false};
 }
 
 std::unique_ptr<Products> cpu_tiled_products(const Tracer& tracer, RayGroups rays) {
   const Tiling tiling = tiling_for(cpu, tracer);
-  const Index chunk =
-      std::clamp<Index>(rays.ends.size() / (4 * thread_count()), 512, tune("T_CHUNK", 16384));
+  const Index chunk = std::clamp<Index>(rays.ends.size() / (4 * thread_count()), 512, 16384);
   return std::make_unique<CpuTiledProducts>(TiledRays(tracer, tiling, std::move(rays), chunk));
 }
 

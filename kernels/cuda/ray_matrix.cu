@@ -1,6 +1,12 @@
 #include "kernels/cuda/reduce.cuh"
 #include "kernels/rays/matrix.hpp"
+#include "kernels/rays/ray_groups.hpp"
 
+RECON_CUDA_FOR_EACH(recon::KeyRays);
+RECON_CUDA_FOR_EACH(recon::MarkLastOfKey);
+RECON_CUDA_FOR_EACH(recon::GroupRows);
+RECON_CUDA_FOR_EACH(recon::SumGroups);
+RECON_CUDA_FOR_EACH(recon::CopyToRows);
 RECON_CUDA_FOR_EACH(recon::CountEntries);
 
 namespace recon::cuda {

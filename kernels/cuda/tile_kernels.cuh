@@ -62,7 +62,7 @@ __device__ void walk(const Tile& tile, const Path& path, Segment segment, const 
   int lead = (threadIdx.x - segment.slab) % warp_size;
   if (lead >= segment.count) lead = lead * segment.count / warp_size;
   int slab = segment.slab + lead;
-#pragma unroll 2
+#pragma unroll(Model::voxels == 1 ? 4 : 2)
   for (int left = segment.count; left > 0; --left) {
     const auto footprint = Model::footprint(path, slab, tile.plane);
     const int cell = tile.cell(slab, footprint);
@@ -84,6 +84,28 @@ inline __device__ int* shared_counters(int cells) {
   for (int i = threadIdx.x; i < cells / 4; i += blockDim.x) shared[i] = {};
   __syncthreads();
   return reinterpret_cast<int*>(shared);
+}
+
+/// Copies the image into tiles. Threads follow the cells, since scattered reads are cached and
+/// scattered writes are not.
+__global__ void __launch_bounds__(block_size)
+    stage_kernel(Tiling tiling, const float* image, float* staged) {
+  const Tile tile = tiling.tile(int(blockIdx.x));
+  const Extent held = tiling.shapes[tile.axis].held;
+  const auto in_tile_order = [&](Extent xyz) {
+    return Extent{xyz[tile.axis], xyz[u_axis(tile.axis)], xyz[v_axis(tile.axis)]};
+  };
+  const Extent inside = in_tile_order(tiling.size) - tile.origin;
+  const Extent stride = in_tile_order({1, tiling.size.x, tiling.size.x * tiling.size.y});
+  float* const cells = staged + Index{blockIdx.x} * tiling.cells;
+  for (int row = int(blockIdx.y * blockDim.y + threadIdx.y); row < held.y * held.z;
+       row += int(gridDim.y * blockDim.y)) {
+    Extent at{int(threadIdx.x), row % held.y, row / held.y};
+    if (at.y >= inside.y || at.z >= inside.z) continue;
+    for (; at.x < min(held.x, inside.x); at.x += warp_size) {
+      cells[row * held.x + at.x] = image[dot(tile.origin + at, stride)];
+    }
+  }
 }
 
 /// Adds each segment's sum to its path's, in units of `largest` / `counts_per_value`.

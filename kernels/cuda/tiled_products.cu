@@ -3,9 +3,6 @@
 #include "kernels/cuda/tile_kernels.cuh"
 #include "kernels/rays/tiled_setup.hpp"
 
-RECON_CUDA_FOR_EACH(recon::KeyRays);
-RECON_CUDA_FOR_EACH(recon::MarkLastOfKey);
-RECON_CUDA_FOR_EACH(recon::GroupRows);
 RECON_CUDA_FOR_EACH(recon::TracePaths);
 RECON_CUDA_FOR_EACH(recon::CutPaths);
 RECON_CUDA_FOR_EACH(recon::FindChunks);
@@ -13,10 +10,6 @@ RECON_CUDA_FOR_EACH(recon::FindRuns);
 
 namespace recon::cuda {
 namespace {
-int tune(const char* n, int d) {
-  const char* v = std::getenv(n);
-  return v ? std::atoi(v) : d;
-}
 
 /// Half of an int's range; the other half absorbs rounding.
 constexpr float most_counts = 0x1p30F;
@@ -28,22 +21,19 @@ int shared_bytes(int device) {
 
 /// Splits the runs into jobs of about equal size, a few for each multiprocessor. A run's jobs
 /// interleave, so that each gets long and short segments alike.
-std::vector<Job> plan_jobs(const TiledRays& rays, int threads) {
-  const Index wanted =
-      tune("T_JOBS", 4) * attribute(rays.device().index, cudaDevAttrMultiProcessorCount);
-  const Index per_job = std::clamp<Index>(rays.segments.size() / wanted, 2 * threads, 1 << 16);
+std::vector<Job> plan_jobs(const TiledRays& rays) {
+  const Index wanted = 8 * attribute(rays.device().index, cudaDevAttrMultiProcessorCount);
+  const Index per_job = std::clamp<Index>(rays.segments.size() / wanted, 2 * tile_threads, 1 << 16);
   std::vector<Job> jobs;
   for (std::size_t run = 0; run + 1 < rays.run_starts.size(); ++run) {
     const Index first = rays.run_starts[run];
     const Index end = rays.run_starts[run + 1];
     const int parts = int(ceil_div(end - first, per_job));
     for (int part = 0; part < parts; ++part) {
-      jobs.push_back({first + part * threads, end, parts * threads, int(run % rays.tiling.tiles)});
+      jobs.push_back(
+          {first + part * tile_threads, end, parts * tile_threads, int(run % rays.tiling.tiles)});
     }
   }
-  if (tune("T_SORT", 0))
-    std::ranges::stable_sort(jobs, std::greater{},
-                             [](const Job& j) { return double(j.end - j.first) / j.stride; });
   return jobs;
 }
 
@@ -63,7 +53,10 @@ class TiledProducts final : public Products {
 
   void forward(const float* x, float* y) override {
     reduce<Largest>(device(), volume(rays_.tiling.size), Magnitude{x}, largest_.data());
-    for_each_voxel(device(), rays_.tiling.size, StageImage{Cells(rays_), x, image_.data()});
+    const dim3 blocks(rays_.tiling.tiles, 32);
+    const dim3 block(warp_size, block_size / warp_size);
+    stage_kernel<<<blocks, block, 0, activate(device())>>>(rays_.tiling, x, image_.data());
+    check_launch();
     sums_.zero();
     rays_.tracer.with_model([&]<class Model>(Model) {
       run_jobs(project_kernel<Model>, image_.data(), largest_.data(), counts_per_value_,
@@ -90,7 +83,7 @@ class TiledProducts final : public Products {
 
   /// Plans the jobs and gives each, and the sum over them, the finest safe fixed point.
   void prepare_jobs() {
-    std::vector<Job> jobs = plan_jobs(rays_, threads_);
+    std::vector<Job> jobs = plan_jobs(rays_);
     jobs_ = Array<Job>(rays_.device(), jobs);
     Array<float> crowding(rays_.device(), jobs_.size());
     rays_.tracer.with_model(
@@ -114,12 +107,11 @@ class TiledProducts final : public Products {
                                shared_bytes(device())),
           "reserving shared memory");
     const TileWork work{rays_.tiling, jobs_.data(), rays_.segments.data(), rays_.paths.data()};
-    kernel<<<unsigned(jobs_.size()), threads_, rays_.tiling.cells * sizeof(float), stream>>>(
+    kernel<<<unsigned(jobs_.size()), tile_threads, rays_.tiling.cells * sizeof(float), stream>>>(
         work, arguments...);
     check_launch();
   }
 
-  int threads_ = tune("T_THREADS", tile_threads);
   TiledRays rays_;
   Array<Job> jobs_;
   Array<float> image_;
@@ -134,15 +126,16 @@ class TiledProducts final : public Products {
 }  // namespace
 
 TileRequest tile_request(int device, int dimensions) {
-  return {.depth = tune("T_DEPTH", dimensions == 2 ? 64 : 32),
-          .most_cells = tune("T_CELLS", shared_bytes(device) / int(sizeof(float))),
+  constexpr int most_cells = 45'000;  // larger tiles take the L1 cache that fetching paths needs
+  return {.depth = dimensions == 2 ? 2 * warp_size : warp_size,
+          .most_cells = std::min(shared_bytes(device) / int(sizeof(float)), most_cells),
           .slabs_fastest = true};
 }
 
 std::unique_ptr<Products> tiled_products(const Tracer& tracer, RayGroups rays) {
   const Tiling tiling = tiling_for(rays.ends.device(), tracer);
   // A chunk's paths stay in the L2 cache while its tiles are worked on.
-  const Index chunk = std::max<Index>(tune("T_CHUNK", 1 << 19), Index{4096} * tiling.tiles);
+  const Index chunk = std::max<Index>(1 << 19, Index{4096} * tiling.tiles);
   return std::make_unique<TiledProducts>(TiledRays(tracer, tiling, std::move(rays), chunk));
 }
 

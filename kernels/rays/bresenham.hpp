@@ -31,8 +31,10 @@ struct Bresenham {
 
   static RECON_KERNEL Footprint<1> footprint(const Path& path, int slab, Plane /*plane*/) {
     const VoxelLine& line = path.snapped;
-    const int k = slab - line.slab;
-    return {line.u + rounded(k, line.du), Dimensions == 3 ? line.v + rounded(k, line.dv) : 0, {1}};
+    const int twice_k = 2 * (slab - line.slab);
+    return {line.u + rounded_high_product(twice_k, line.du),
+            Dimensions == 3 ? line.v + rounded_high_product(twice_k, line.dv) : 0,
+            {1}};
   }
 
  private:
@@ -48,10 +50,6 @@ struct Bresenham {
     if (rise == 0) return 0;
     const auto size = std::int32_t(std::ceil(std::abs(rise * 0x1p31 / run)) - 1);
     return (rise < 0) == (run < 0) ? size : -size;
-  }
-
-  static RECON_KERNEL int rounded(int k, std::int32_t slope) {
-    return int((std::int64_t{2 * k} * slope + (std::int64_t{1} << 31)) >> 32);
   }
 };
 

@@ -6,6 +6,37 @@
 #include "kernels/primitives.hpp"
 
 namespace recon {
+namespace {
+
+class UngroupedProducts final : public Products {
+ public:
+  UngroupedProducts(std::unique_ptr<Products> by_group, RayGroups groups)
+      : by_group_(std::move(by_group)),
+        groups_(std::move(groups)),
+        of_group_(groups_.ends.device(), groups_.size()) {}
+
+  void forward(const float* x, float* y) override {
+    by_group_->forward(x, of_group_.data());
+    for_each(of_group_.device(), groups_.rows.size(),
+             CopyToRows{groups_.group_of_row.data(), of_group_.data(), y});
+  }
+
+  void adjoint(const float* y, float* x) override {
+    for_each(of_group_.device(), groups_.size(), SumGroups{{groups_, y}, of_group_.data()});
+    by_group_->adjoint(of_group_.data(), x);
+  }
+
+ private:
+  std::unique_ptr<Products> by_group_;
+  RayGroups groups_;
+  Array<float> of_group_;
+};
+
+}  // namespace
+
+std::unique_ptr<Products> ungrouped(std::unique_ptr<Products> by_group, RayGroups groups) {
+  return std::make_unique<UngroupedProducts>(std::move(by_group), std::move(groups));
+}
 
 RayGroups::RayGroups(const Array<RayEnds>& row_ends, const Array<std::int32_t>& ranks,
                      bool reciprocal)

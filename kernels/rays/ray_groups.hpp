@@ -1,11 +1,11 @@
 #pragma once
 
-#include "kernels/array.hpp"
 #include "kernels/rays/ray_ends.hpp"
+#include "kernels/sparse.hpp"
 
 namespace recon {
 
-/// Rows grouped by the ranks of their two ends, in the order of those ranks.
+/// Rows grouped by the ranks of their two ends, along a Z-order curve through the pairs of ranks.
 struct RayGroups {
   Array<RayEnds> ends;            ///< of one row of each group
   Array<std::int32_t> first_row;  ///< into `rows`; one more than there are groups
@@ -17,6 +17,9 @@ struct RayGroups {
 
   [[nodiscard]] Index size() const { return ends.size(); }
 };
+
+/// Products with a row for each row of the groups, from ones with a row for each group.
+std::unique_ptr<Products> ungrouped(std::unique_ptr<Products> by_group, RayGroups groups);
 
 /// Adds up a value of each row within each group.
 struct GroupSum {
@@ -34,6 +37,30 @@ struct GroupSum {
   }
 };
 
+struct SumGroups {
+  GroupSum sum;
+  float* sums;
+
+  RECON_KERNEL void operator()(Index group) const { sums[group] = sum(group); }
+};
+
+struct CopyToRows {
+  const std::int32_t* group_of_row;
+  const float* of_group;
+  float* of_row;
+
+  RECON_KERNEL void operator()(Index row) const { of_row[row] = of_group[group_of_row[row]]; }
+};
+
+/// A 32-bit number with a zero put before each of its bits.
+RECON_KERNEL std::uint64_t spaced(std::uint64_t bits) {
+  bits = (bits | bits << 16) & 0x0000FFFF0000FFFF;
+  bits = (bits | bits << 8) & 0x00FF00FF00FF00FF;
+  bits = (bits | bits << 4) & 0x0F0F0F0F0F0F0F0F;
+  bits = (bits | bits << 2) & 0x3333333333333333;
+  return (bits | bits << 1) & 0x5555555555555555;
+}
+
 struct KeyRays {
   const RayEnds* ends;
   const std::int32_t* ranks;
@@ -44,7 +71,8 @@ struct KeyRays {
   RECON_KERNEL void operator()(Index row) const {
     const std::uint64_t from = ranks[ends[row].from];
     const std::uint64_t to = ranks[ends[row].to];
-    keys[row] = reciprocal && to < from ? to << 32 | from : from << 32 | to;
+    const bool reverse = reciprocal && to < from;
+    keys[row] = spaced(reverse ? to : from) << 1 | spaced(reverse ? from : to);
     rows[row] = std::int32_t(row);
   }
 };

@@ -25,15 +25,16 @@ struct Siddon {
     } else {
       const Crossing v = crossing(line.v(enter), line.v(leave), plane.height);
       // The two stretches beyond a boundary lie at the same end of the slab or at opposite ends.
-      const bool same_end = (line.du < 0) == (line.dv < 0);
-      const auto overlap = [&](float a, float b, bool nested) {
-        return part * (nested ? lesser(a, b) : greater(a - (1 - b), 0));
+      const float same_end = (line.du < 0) == (line.dv < 0) ? 1 : 0;
+      const float opposite = 1 - same_end;
+      const auto overlap = [&](float a, float b, float nested) {
+        return part * greater(nested * lesser(a, b), a - (1 - b));
       };
-      return {u.below,
-              v.below,
-              {overlap(1 - u.beyond, 1 - v.beyond, same_end),
-               overlap(u.beyond, 1 - v.beyond, !same_end),
-               overlap(v.beyond, 1 - u.beyond, !same_end), overlap(u.beyond, v.beyond, same_end)}};
+      return {
+          u.below,
+          v.below,
+          {overlap(1 - u.beyond, 1 - v.beyond, same_end), overlap(u.beyond, 1 - v.beyond, opposite),
+           overlap(v.beyond, 1 - u.beyond, opposite), overlap(u.beyond, v.beyond, same_end)}};
     }
   }
 
@@ -48,7 +49,7 @@ struct Siddon {
     const float high = lesser(greater(from, to), size);
     const Whole whole = round_down(clamped(low, 0, size - 1));
     const float past = greater(high - (whole.value + 1), 0);
-    return {whole.index, past / greater(high - low, 1e-30F)};
+    return {whole.index, lesser(quotient(past, greater(high - low, 1e-30F)), 1)};
   }
 };
 

@@ -48,17 +48,6 @@ struct Unit {
   }
 };
 
-struct StageImage {
-  Cells cells;
-  const float* image;
-  float* staged;
-
-  RECON_KERNEL void operator()(const Site& site) const {
-    const float value = image[site.index];
-    cells.of(site.at, [&](Index cell) { staged[cell] = value; });
-  }
-};
-
 template <class Sum>
 struct UnstageImage {
   Cells cells;

@@ -15,7 +15,6 @@ TiledRays::TiledRays(const Tracer& rays, const Tiling& tiles, RayGroups rows, In
       weights(device(), paths.size()),
       placements(device(), tiling.placements()) {
   constexpr Index grain = 256;
-  tracer.ends = distinct.ends.data();
   auto offsets = Array<Index>::zeros(device(), paths.size() + 1);
   for_each(device(), paths.size(),
            TracePaths{tracer, tiling, paths.data(), weights.data(), offsets.data()}, grain);

@@ -22,7 +22,10 @@ Tiling::Tiling(const Grid& grid, int footprint_voxels, const TileRequest& reques
     const Extent length{size[axis], size[u_axis(axis)], size[v_axis(axis)]};
     const int height = even_side(length.z, int(1.1 * std::sqrt(plane_cells)) - v_halo);
     const int width = even_side(length.y, plane_cells / (height + v_halo) - halo);
-    const Extent held{request.depth, width + halo, height + v_halo};
+    // Odd sides keep a CPU's cells from sharing the same few cache sets.
+    const int odd = request.slabs_fastest ? 0 : 1;
+    const Extent held{request.depth, (width + halo) | odd, (height + v_halo) | odd};
+    shape.held = held;
     shape.owned = {request.depth, width, height};
     shape.stride = request.slabs_fastest ? Extent{1, held.x, held.x * held.y}
                                          : Extent{held.y * held.z, 1, held.y};

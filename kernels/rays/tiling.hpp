@@ -26,6 +26,7 @@ struct TileRequest {
 
 /// The tiles of one major axis. Components are ordered slab, u, v.
 struct TileShape {
+  Extent held;    ///< cells in a tile
   Extent owned;   ///< voxels in a tile; footprints may reach one further, into a halo
   Extent stride;  ///< between cells
   Extent count;   ///< tiles
@@ -33,6 +34,7 @@ struct TileShape {
 };
 
 struct Tile {
+  int axis;
   Extent origin;
   Extent stride;
   Plane plane;
@@ -73,7 +75,7 @@ struct Tiling {
     const int local = index - shape.first_tile;
     const Extent at{local % shape.count.x, local / shape.count.x % shape.count.y,
                     local / shape.count.x / shape.count.y};
-    return {at * shape.owned, shape.stride, Plane(size, axis)};
+    return {axis, at * shape.owned, shape.stride, Plane(size, axis)};
   }
 
   /// Calls visit(tile, first slab, slab count) for each of a path's segments.

@@ -72,15 +72,21 @@ std::unique_ptr<LinearOperator> matrix_operator(CsrMatrix matrix, Index block_en
 
 std::unique_ptr<LinearOperator> ray_operator(Device device, const RaySet& rays, const Grid& grid,
                                              const RaySettings& settings) {
-  if (settings.storage == "matrix") {
-    return matrix_operator(trace_matrix(device, rays, grid, settings.model));
-  }
   const DeviceRays on_device(device, rays, grid, settings.model);
-  const Array<std::int32_t> ranks(device, spatial_ranks(rays.points));
-  return std::make_unique<ProductOperator>(
-      device, rays.size(), grid.voxels(),
-      tiled_products(on_device.tracer,
-                     RayGroups(on_device.ends, ranks, on_device.tracer.traits().reciprocal)));
+  // Equal rows are worked out once, and neighbours side by side, whatever the order in the scan.
+  RayGroups distinct(on_device.ends, Array<std::int32_t>(device, spatial_ranks(rays.points)),
+                     on_device.tracer.traits().reciprocal);
+  Tracer tracer = on_device.tracer;
+  tracer.ends = distinct.ends.data();
+
+  std::unique_ptr<Products> products;
+  if (settings.storage == "matrix") {
+    CsrMatrix matrix = trace_matrix(device, tracer, distinct.size());
+    products = ungrouped(sparse_products(std::move(matrix)), std::move(distinct));
+  } else {
+    products = tiled_products(tracer, std::move(distinct));
+  }
+  return std::make_unique<ProductOperator>(device, rays.size(), grid.voxels(), std::move(products));
 }
 
 }  // namespace recon

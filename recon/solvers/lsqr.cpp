@@ -9,7 +9,7 @@
 namespace recon {
 namespace {
 
-constexpr double tolerance = 3e-3;
+constexpr double tolerance = 1e-3;
 constexpr double pilot_tolerance = 3e-2;
 
 /// A weight of w³ smooths over about w% of a ray's length.

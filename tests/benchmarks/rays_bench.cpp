@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "kernels/rays/matrix.hpp"
+#include "recon/plan.hpp"
 #include "recon/rays/bundles.hpp"
 #include "recon/rays/ray_operator.hpp"
 #include "recon/solvers/solver.hpp"
@@ -85,6 +86,12 @@ class Bench {
     const double setup = time([&] { a = ray_operator(device_, load_.rays, load_.grid, {model}); });
     row(model + " set-up, on the fly", setup, "", NAN);
     row(model + " pair, on the fly", pair(*a), peer_name(), peer);
+    const Settings automatic{.device = to_string(device_), .rays = {model}};
+    if (const Plan plan = plan_inversion(load_.rays, load_.grid, 1, automatic);
+        plan.rays.storage == "matrix") {
+      row(model + " pair, stored by auto",
+          pair(*ray_operator(device_, load_.rays, load_.grid, plan.rays)), peer_name(), peer);
+    }
     return a;
   }
 
