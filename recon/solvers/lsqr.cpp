@@ -19,7 +19,7 @@ constexpr double width_per_uncertainty = 0.2;
 template <int Dimensions>
 class LsqrSolver {
  public:
-  LsqrSolver(const Problem& problem, const Survey& survey, Array<float> start)
+  LsqrSolver(const LinearProblem& problem, const Survey& survey, Array<float> start)
       : problem_(problem), survey_(survey), gradient_(problem.grid), image_(std::move(start)) {}
 
   Solution run(const SolverOptions& options) {
@@ -105,7 +105,7 @@ class LsqrSolver {
         width_per_uncertainty * std::pow(uncertainty, 1.0 / (Dimensions + 2)) / unit_width, 3);
   }
 
-  const Problem& problem_;
+  const LinearProblem& problem_;
   const Survey& survey_;
   Device device_ = problem_.matrix.device();
   Gradient<Dimensions> gradient_;
@@ -126,8 +126,8 @@ class LsqrSolver {
 
 }  // namespace
 
-Solution solve_lsqr(const Problem& problem, const Survey& survey, const SolverOptions& options,
-                    Array<float> image) {
+Solution solve_lsqr(const LinearProblem& problem, const Survey& survey,
+                    const SolverOptions& options, Array<float> image) {
   return problem.grid.dimensions == 2
              ? LsqrSolver<2>(problem, survey, std::move(image)).run(options)
              : LsqrSolver<3>(problem, survey, std::move(image)).run(options);

@@ -6,11 +6,11 @@
 namespace recon {
 
 // Each starts from `image`, which lies within the bounds.
-Solution solve_tv(const Problem& problem, const Survey& survey, const SolverOptions& options,
+Solution solve_tv(const LinearProblem& problem, const Survey& survey, const SolverOptions& options,
                   Array<float> image);
-Solution solve_lsqr(const Problem& problem, const Survey& survey, const SolverOptions& options,
-                    Array<float> image);
-Solution solve_sart(const Problem& problem, const Survey& survey, const SolverOptions& options,
-                    Array<float> image);
+Solution solve_lsqr(const LinearProblem& problem, const Survey& survey,
+                    const SolverOptions& options, Array<float> image);
+Solution solve_sart(const LinearProblem& problem, const Survey& survey,
+                    const SolverOptions& options, Array<float> image);
 
 }  // namespace recon

@@ -8,8 +8,8 @@
 
 namespace recon {
 
-Solution solve_sart(const Problem& problem, const Survey& survey, const SolverOptions& options,
-                    Array<float> image) {
+Solution solve_sart(const LinearProblem& problem, const Survey& survey,
+                    const SolverOptions& options, Array<float> image) {
   constexpr double tolerance = 3e-2;
   // Otherwise a voxel that one ray grazes takes on all of that ray's noise.
   const auto least_coverage = float(0.25 * survey.density * problem.grid.voxel_volume());

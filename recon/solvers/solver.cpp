@@ -23,7 +23,8 @@ std::vector<std::string> solver_names() {
   return names;
 }
 
-Solution solve(std::string_view method, const Problem& problem, const SolverOptions& options) {
+Solution solve(std::string_view method, const LinearProblem& problem,
+               const SolverOptions& options) {
   const auto* const found = std::ranges::find(methods, method, &Method::name);
   if (found == methods.end()) throw InputError("there is no solver named '{}'", method);
 

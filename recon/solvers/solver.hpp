@@ -12,7 +12,7 @@
 namespace recon {
 
 /// A·x ≈ data, for an image x on a grid. The entries of A are lengths, none negative.
-struct Problem {
+struct LinearProblem {
   LinearOperator& matrix;
   Grid grid;
   const Array<float>& data;
@@ -35,6 +35,6 @@ struct Solution {
 
 std::vector<std::string> solver_names();
 
-Solution solve(std::string_view method, const Problem& problem, const SolverOptions& options);
+Solution solve(std::string_view method, const LinearProblem& problem, const SolverOptions& options);
 
 }  // namespace recon

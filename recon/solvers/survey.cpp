@@ -2,7 +2,7 @@
 
 namespace recon {
 
-Survey::Survey(const Problem& problem)
+Survey::Survey(const LinearProblem& problem)
     : lengths(problem.matrix.device(), problem.matrix.rows()),
       coverage(lengths.device(), problem.matrix.columns()),
       curvature(lengths.device(), problem.matrix.columns()) {

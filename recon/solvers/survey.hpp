@@ -18,7 +18,7 @@ struct Survey {
   double density = 0;            ///< weighted length of ray per volume, where the rays are
   double typical_curvature = 0;  ///< likewise
 
-  explicit Survey(const Problem& problem);
+  explicit Survey(const LinearProblem& problem);
 };
 
 }  // namespace recon

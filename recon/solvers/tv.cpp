@@ -36,7 +36,7 @@ double penalty_per_noise(const Grid& grid, const Survey& survey) {
 template <int Dimensions>
 class TvSolver {
  public:
-  TvSolver(const Problem& problem, const Survey& survey, const SolverOptions& options,
+  TvSolver(const LinearProblem& problem, const Survey& survey, const SolverOptions& options,
            Array<float> start)
       : problem_(problem),
         survey_(survey),
@@ -126,7 +126,7 @@ class TvSolver {
     return Array<float>::zeros(device_, problem_.matrix.rows());
   }
 
-  const Problem& problem_;
+  const LinearProblem& problem_;
   const Survey& survey_;
   const SolverOptions& options_;
   Device device_ = problem_.matrix.device();
@@ -150,7 +150,7 @@ class TvSolver {
 
 }  // namespace
 
-Solution solve_tv(const Problem& problem, const Survey& survey, const SolverOptions& options,
+Solution solve_tv(const LinearProblem& problem, const Survey& survey, const SolverOptions& options,
                   Array<float> image) {
   return problem.grid.dimensions == 2
              ? TvSolver<2>(problem, survey, options, std::move(image)).run()
