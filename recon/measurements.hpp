@@ -14,6 +14,7 @@ struct Measurements {
   std::vector<Index> origin;  ///< each ray's place among one slice's measurements in the scan
   Index slices = 1;
   double reference_speed = 0;  ///< m/s
+  double frequency = 0;        ///< Hz, the centre of the pulse; 0 when unknown
   std::vector<float> delay;    ///< s, against the reference medium
   std::vector<float> sigma;    ///< s, positive wherever the delay is finite; empty when unknown
   std::vector<float> loss;     ///< dB/MHz, against the reference medium; empty when unknown

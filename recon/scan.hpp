@@ -6,6 +6,7 @@
 
 #include "recon/geometry/scan_geometry.hpp"
 #include "recon/maps.hpp"
+#include "recon/signals/frame_source.hpp"
 
 namespace recon {
 
@@ -16,7 +17,7 @@ struct Readings {
   std::vector<float> reference_tof;  ///< s, in the water shot
   std::vector<float> sigma;          ///< s
   std::vector<float> loss;           ///< dB, against the reference medium
-  double loss_frequency = 0;         ///< Hz
+  double loss_frequency = 0;         ///< Hz, the centre of the pulse; 0 when unknown
 };
 
 /// A scan as its file states it, in SI units. Readers check its shapes; `measure` its values.
@@ -25,6 +26,7 @@ struct Scan {
   ScanGeometry geometry;
   bool states_length_unit = false;  ///< so that its size, however odd, is no slip
   Readings readings;
+  Signals signals;  ///< picked when the readings hold no times
   std::optional<double> reference_speed;        ///< m/s
   std::optional<double> temperature;            ///< °C, of the water around the object
   std::optional<double> reference_temperature;  ///< °C, in the water shot

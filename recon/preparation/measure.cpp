@@ -207,7 +207,8 @@ Measured measure(const Scan& scan, const Layout& layout, const Observer& observe
   for (std::uint8_t& state : census.states) state &= slot_usable;
   Measurements measurements{.origin = flagged(census.states),
                             .slices = layout.slices(),
-                            .reference_speed = findings.reference.speed};
+                            .reference_speed = findings.reference.speed,
+                            .frequency = scan.readings.loss_frequency};
   measurements.rays = layout.rays(measurements.origin);
   measurements.delay = gather(measurements, layout, [rule](Index at, Index, float travel) {
     return rule.delay(at, travel);
