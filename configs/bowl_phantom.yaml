@@ -2,8 +2,8 @@
 output: out/bowl_phantom.h5
 array:
   shape: bowl
-  emitters: 128
-  receivers: 384
+  emitters: 256
+  receivers: 768
   radius: 130 mm
   poses: {count: 2, turn: 20 deg, lift: 5 mm}
 phantom: {kind: breast}

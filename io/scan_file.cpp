@@ -77,7 +77,8 @@ Truth read_truth(const hdf5::File& file) {
 Scan read_scan(const std::filesystem::path& path) {
   const hdf5::File file = open_versioned(path);
   Scan scan{.name = path.string(), .geometry = read_geometry(file)};
-  scan.states_length_unit = file.dataset("/geometry/emitters").text_attribute("units").has_value();
+  scan.states_length_unit = file.dataset("/geometry/emitters").text_attribute("units") &&
+                            file.dataset("/geometry/receivers").text_attribute("units");
   scan.readings = read_readings(file, scan.geometry);
   scan.reference_speed = read_reference_speed(file);
   scan.temperature = read_scalar(file, "/temperature", Quantity::temperature);

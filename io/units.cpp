@@ -104,7 +104,7 @@ std::string format_quantity(Quantity quantity, double value) {
   for (const Entry& entry : entries) {
     if (entry.quantity != quantity || entry.symbol == "cm") continue;
     chosen = &entry;
-    if (std::abs(value) >= 0.1 * entry.unit.scale) break;
+    if (std::abs(value) >= (quantity == Quantity::length ? 0.1 : 1) * entry.unit.scale) break;
   }
   if (chosen == nullptr) return fmt::format("{:.3g}", value);
   return fmt::format("{:.3g} {}", value / chosen->unit.scale, chosen->symbol);

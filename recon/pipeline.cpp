@@ -3,6 +3,7 @@
 #include "kernels/error.hpp"
 #include "recon/geometry/default_grid.hpp"
 #include "recon/preparation/coverage.hpp"
+#include "recon/preparation/unit_checks.hpp"
 #include "recon/sampling.hpp"
 
 namespace recon {
@@ -50,6 +51,7 @@ Misfit measure_misfit(const std::vector<float>& residual) {
 Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
   Layout layout(std::move(scan.geometry), settings.grid.dimensions);
   auto [measurements, findings] = measure(scan, layout, observer);
+  check_bounds(settings.solver, measurements.reference_speed);
   const Grid grid = choose_grid(measurements.rays, settings.grid);
   check_coverage(measurements.rays, grid, observer);
   if (scan.truth) {

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <numeric>
 #include <set>
+#include <sstream>
 
 #include "kernels/error.hpp"
 
@@ -37,17 +38,27 @@ std::string suggest(const std::string& typed, const std::vector<std::string>& wo
   return fmt::format("use one of {}", fmt::join(words, ", "));
 }
 
+/// Text pasted from a page holds no-break spaces, and yaml-cpp takes no lone CR for a line's end.
+std::string with_plain_spaces(std::istream& stream) {
+  std::string text = (std::ostringstream() << stream.rdbuf()).str();
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.compare(at, 2, "\u00a0") == 0) text.replace(at, 2, " ");
+    if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
+  }
+  return text;
+}
+
 YAML::Node parse_file(const fs::path& file) {
   std::ifstream stream(file, std::ios::binary);
   if (!stream || fs::is_directory(file)) {
     throw InputError("{}: {}; check the path", file.string(),
                      std::strerror(stream ? EISDIR : errno));
   }
-  if (stream.peek() == 0x89) {
+  if (stream.peek() == 0x89) {  // as HDF5 and PNG begin
     throw InputError("{} is data, not a YAML config; name it in a config's `input`", file.string());
   }
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(stream);
+    std::vector<YAML::Node> documents = YAML::LoadAll(with_plain_spaces(stream));
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {
       throw InputError("{}:{}: a second YAML document begins; remove the `---` above it",

@@ -77,26 +77,39 @@ void check_delays(const Scan& scan, const Layout& layout, double speed) {
     return std::isfinite(delay[at]) && delay[at] != 0 && travel(at) > 0;
   };
   std::vector<double> shares;
+  std::size_t before_sending = 0;
   for (const Index at : sample_where(std::ssize(delay), telling)) {
     shares.push_back(std::abs(delay[at]) / travel(at));
+    before_sending += std::size_t(delay[at] < -1.5 * travel(at));
   }
   if (shares.empty()) return;
 
   const double typical = median(shares);
-  if (typical > widest_contrast) {
+  if (typical > widest_contrast || before_sending > shares.size() / 5) {
     throw InputError(
-        "{}: /delay is typically {:.3g} times the travel time at {:.4g} m/s, which implies a speed "
-        "of {:.3g} m/s; if it is in {}, say so in its `units` attribute",
-        scan.name, typical, speed, speed / (1 + typical),
+        "{}: /delay is typically {:.3g} times the travel time at {:.4g} m/s, and {}% of the pulses "
+        "would arrive before they were sent; if it is in {}, say so in its `units` attribute, and "
+        "mark what was not measured with NaN",
+        scan.name, typical, speed, 100 * before_sending / shares.size(),
         likely_time_unit(quantile(shares, 0.9), 1));
   }
   const double size = layout.box().longest();
-  if (quantile(shares, 0.9) < 1e-4 && size > largest_scanner && !scan.states_length_unit) {
+  if (quantile(shares, 0.9) < 5e-4 && size > largest_scanner && !scan.states_length_unit) {
     throw InputError(
         "{}: /geometry spans {:.4g} m, over which the delays would change the speed by under "
-        "0.01%; set the positions' `units` attribute, probably to mm (or to m, if that is right)",
+        "0.05%; set the positions' `units` attribute, probably to mm (or to m, if that is right)",
         scan.name, size);
   }
+}
+
+void check_bounds(const SolverSettings& solver, double speed) {
+  if (!solver.bounds) return;
+  const auto [lowest, highest] = *solver.bounds;
+  if (is_plausible(std::clamp(speed, lowest, highest), speed)) return;
+  throw InputError(
+      "solver.bounds: {:g} to {:g} m/s is far from the scan's reference of {:.4g} m/s; a bare "
+      "number is in m/s",
+      lowest, highest, speed);
 }
 
 void check_sigma_and_frequency(const Scan& scan, double typical_sigma, double crossing_time) {

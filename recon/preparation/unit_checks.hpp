@@ -4,6 +4,7 @@
 
 #include "recon/geometry/layout.hpp"
 #include "recon/scan.hpp"
+#include "recon/settings.hpp"
 
 // Each throws an InputError that names the likely unit when numbers cannot be in SI units.
 
@@ -18,5 +19,8 @@ void check_delays(const Scan& scan, const Layout& layout, double speed);
 
 /// So must sigma, and the period of the losses' frequency.
 void check_sigma_and_frequency(const Scan& scan, double typical_sigma, double crossing_time);
+
+/// The bounds must come within a few times the reference speed.
+void check_bounds(const SolverSettings& solver, double speed);
 
 }  // namespace recon

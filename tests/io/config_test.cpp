@@ -57,6 +57,11 @@ TEST_F(ConfigFile, ReadsAFileFromAWindowsEditor) {
   EXPECT_EQ(config.settings.solver.iterations, 7);
 }
 
+TEST_F(ConfigFile, ReadsNoBreakSpacesAndLoneCarriageReturns) {
+  const Config config = read(minimal + "grid:\r\u00a0\u00a0spacing:\u00a02\u00a0mm\r");
+  EXPECT_EQ(config.settings.grid.spacing, (Point{2e-3, 2e-3, 2e-3}));
+}
+
 TEST_F(ConfigFile, OverridesReplaceAddAndClear) {
   const Config config =
       read(minimal + "solver: {weight: 2, iterations: 5, method: sart}\n",

@@ -80,6 +80,12 @@ TEST(Preparation, RefusesWrongUnitsAndNamesTheLikelyOne) {
   delays.reference_speed = 1500;
   EXPECT_THAT(refusal_of(delays), AllOf(HasSubstr("/delay"), HasSubstr("µs")));
 
+  delays.readings.delay.assign(256, -3e-4F);
+  EXPECT_THAT(refusal_of(delays), HasSubstr("in ms"));
+
+  EXPECT_THAT(refusal_of(water_ring(), {.solver = {.bounds = std::array{1.3, 1.7}}}),
+              HasSubstr("solver.bounds"));
+
   Scan sigma = water_ring();
   sigma.readings.sigma.assign(256, 20);
   EXPECT_THAT(refusal_of(sigma), AllOf(HasSubstr("/sigma"), HasSubstr("in ns")));
