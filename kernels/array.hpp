@@ -47,6 +47,7 @@ class Array {
   [[nodiscard]] std::size_t bytes() const { return size_ * sizeof(T); }
 
   /// An address on the device: for kernels, and for the host only when the device is the CPU.
+  /// On OpenCL it is a buffer's handle, to which nothing may be added.
   [[nodiscard]] T* data() { return data_; }
   [[nodiscard]] const T* data() const { return data_; }
 
@@ -61,7 +62,7 @@ class Array {
 
   void download(std::span<T> host) const {
     require_size(std::ssize(host));
-    if (!empty()) runtime(device_).download(device_.index, host.data(), data_, bytes());
+    if (!empty()) runtime(device_).download(device_.index, host.data(), data_, 0, bytes());
   }
 
   [[nodiscard]] std::vector<T> to_host() const {
@@ -73,7 +74,7 @@ class Array {
   /// One value, fetched to the host. It waits for the device, so keep it out of inner loops.
   [[nodiscard]] T fetch(Index at) const {
     T value;
-    runtime(device_).download(device_.index, &value, data_ + at, sizeof(T));
+    runtime(device_).download(device_.index, &value, data_, at * sizeof(T), sizeof(T));
     return value;
   }
 

@@ -20,6 +20,9 @@ Runtime* compiled_runtime(Backend backend) {
   if constexpr (RECON_HAS_CUDA) {
     if (backend == Backend::cuda) return &cuda_runtime();
   }
+  if constexpr (RECON_HAS_OPENCL) {
+    if (backend == Backend::opencl) return &opencl_runtime();
+  }
   return nullptr;
 }
 

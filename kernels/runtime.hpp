@@ -23,12 +23,14 @@ class Runtime {
   virtual void release(int index, void* memory) noexcept = 0;
   virtual void zero(int index, void* memory, std::size_t bytes) = 0;
   virtual void upload(int index, void* to, const void* host, std::size_t bytes) = 0;
-  virtual void download(int index, void* host, const void* from, std::size_t bytes) = 0;
+  virtual void download(int index, void* host, const void* from, std::size_t offset,
+                        std::size_t bytes) = 0;
   virtual void copy(int index, void* to, const void* from, std::size_t bytes) = 0;
 };
 
 Runtime& cpu_runtime();
 Runtime& cuda_runtime();
+Runtime& opencl_runtime();
 
 /// InputError when the device's back end was not compiled in.
 Runtime& runtime(Device device);

@@ -91,8 +91,9 @@ class CudaRuntime final : public Runtime {
     synchronize(index);
   }
 
-  void download(int index, void* host, const void* from, std::size_t bytes) override {
-    copy(index, host, from, bytes);
+  void download(int index, void* host, const void* from, std::size_t offset,
+                std::size_t bytes) override {
+    copy(index, host, static_cast<const char*>(from) + offset, bytes);
     synchronize(index);
   }
 

@@ -14,3 +14,10 @@ if(RECON_HAS_CUDA)
   target_link_libraries(rays_bench PRIVATE CUDA::cusparse CUDA::cudart_static)
   target_sources(solver_bench PRIVATE plain_primal_dual.cu)
 endif()
+
+if(RECON_HAS_CUDA AND TARGET CUDA::nppif)
+  add_executable(imaging_gpu_peers EXCLUDE_FROM_ALL imaging_gpu_peers.cu)
+  target_link_libraries(imaging_gpu_peers PRIVATE recon_kernels CUDA::nppif CUDA::cudart_static)
+  target_compile_options(imaging_gpu_peers PRIVATE --diag-suppress=177) # the unused kernels
+  add_dependencies(benchmarks imaging_gpu_peers)
+endif()

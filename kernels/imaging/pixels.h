@@ -1,0 +1,95 @@
+// Where a call is within a stack of frames, and how it reads a pixel of any type.
+
+enum { PIXEL_UINT8, PIXEL_UINT16, PIXEL_INT16, PIXEL_FLOAT };  // as PixelType
+enum { PIXEL_THREADS = 256 };
+enum { SITE_REACH = 2 };  // the farthest neighbour that a body may ask for
+
+typedef struct {
+  Index count;
+  int rows;
+  int columns;
+} Extent;
+
+typedef struct {
+  Index index;
+  Index row;  // counted through the whole stack
+  int x;
+  int y;
+  int rows;
+  int columns;
+  bool inner;  // known to be SITE_REACH from the left and right edges
+  bool valid;
+} Site;
+
+// A body's first parameter is a Where. The CPU's loops hand over the place itself; a GPU thread
+// gets the extent and finds its place in it.
+#if ON_GPU
+typedef Extent Where;
+typedef float4 Quad;
+
+FUNCTION Site locate_item(Where where) {
+  Site at = {0};
+  at.index = (Index)GROUP * PIXEL_THREADS + THREAD;
+  at.valid = at.index < where.count;
+  return at;
+}
+
+FUNCTION Site locate_pixel(Where where) {
+  const uint across = (where.columns + PIXEL_THREADS - 1) / PIXEL_THREADS;
+  const uint row = GROUP / across;
+  const int x = (GROUP - row * across) * PIXEL_THREADS + THREAD;
+  const Site at = {(Index)row * where.columns + x,
+                   row,
+                   x,
+                   (int)(row % where.rows),
+                   where.rows,
+                   where.columns,
+                   false,
+                   x < where.columns};
+  return at;
+}
+
+typedef struct {
+  uint frame;
+  int x;
+  int y;
+} Tile;
+
+/// This group's corner, when groups cover each frame with tiles of the given size.
+FUNCTION Tile locate_tile(int rows, int columns, int tile_rows, int tile_columns) {
+  const uint across = (columns + tile_columns - 1) / tile_columns;
+  const uint down = (rows + tile_rows - 1) / tile_rows;
+  const uint band = GROUP / across;
+  const Tile tile = {band / down, (int)(GROUP % across) * tile_columns,
+                     (int)(band % down) * tile_rows};
+  return tile;
+}
+#else
+typedef Site Where;
+
+FUNCTION Site locate_item(Where where) { return where; }
+FUNCTION Site locate_pixel(Where where) { return where; }
+#endif
+
+/// The index of a nearby pixel; beyond the frame, of the nearest one inside it.
+FUNCTION Index neighbour(Site at, int dx, int dy) {
+  const int down = clamp(at.y + dy, 0, at.rows - 1) - at.y;
+  const int along = at.inner ? dx : clamp(at.x + dx, 0, at.columns - 1) - at.x;
+  return at.index + (Index)down * at.columns + along;
+}
+
+FUNCTION float load_pixel(GLOBAL const void* pixels, int type, Index at) {
+  if (type == PIXEL_UINT8) return ((GLOBAL const uchar*)pixels)[at];
+  if (type == PIXEL_UINT16) return ((GLOBAL const ushort*)pixels)[at];
+  if (type == PIXEL_INT16) return ((GLOBAL const short*)pixels)[at];
+  return ((GLOBAL const float*)pixels)[at];
+}
+
+/// Ties go to even. Adding 1.5·2^23 drops the fraction, which is faster than rint on GPUs and on
+/// SSE2; it is exact below 2^22.
+FUNCTION float nearest_integer(float value) { return (value + 0x1.8p23F) - 0x1.8p23F; }
+
+KERNEL void convert_to_float(Where where, GLOBAL const void* in, GLOBAL float* out, int type) {
+  const Site at = locate_item(where);
+  if (at.valid) out[at.index] = load_pixel(in, type, at.index);
+}
