@@ -18,7 +18,10 @@ constexpr int bar_room = 140;
 constexpr int tick_length = 5;
 constexpr int shortest_row = 240;  // so that the colour bar's label fits
 
-std::string tick_label(double value) { return fmt::format("{:.6g}", value); }
+/// Map coordinates need more digits, because their ticks differ only in the last ones.
+std::string tick_label(double value, Range range) {
+  return fmt::format("{:.{}g}", value, std::abs(value) > 1e4 * range.length() ? 10 : 6);
+}
 
 /// Ticks along the left or the right edge. Returns how far their labels reach from it.
 double draw_vertical_ticks(Canvas& canvas, Rectangle area, Range range, bool on_right) {
@@ -27,8 +30,9 @@ double draw_vertical_ticks(Canvas& canvas, Rectangle area, Range range, bool on_
     const int y = area.bottom() - 1 - int(range.share(tick) * (area.height - 0.01));
     canvas.fill({on_right ? area.right() : area.left - tick_length, y, tick_length, 1});
     const double x = on_right ? area.right() + 2 * tick_length : area.left - 2 * tick_length;
-    canvas.write(tick_label(tick), {x, y + 0.5}, {.height = 11, .anchor = on_right ? 0.0 : 1.0});
-    widest = std::max(widest, 11 * letter(tick_label(tick)).width);
+    canvas.write(tick_label(tick, range), {x, y + 0.5},
+                 {.height = 11, .anchor = on_right ? 0.0 : 1.0});
+    widest = std::max(widest, 11 * letter(tick_label(tick, range)).width);
   }
   return widest + 2 * tick_length;
 }
@@ -38,7 +42,8 @@ void draw_axes(Canvas& canvas, Rectangle area, const Panel& panel) {
   for (const double tick : round_ticks(panel.across.range, area.width / 55)) {
     const int x = area.left + int(panel.across.range.share(tick) * (area.width - 0.01));
     canvas.fill({x, area.bottom(), 1, tick_length});
-    canvas.write(tick_label(tick), {x + 0.5, area.bottom() + 18.0}, {.height = 11});
+    canvas.write(tick_label(tick, panel.across.range), {x + 0.5, area.bottom() + 18.0},
+                 {.height = 11});
   }
   const double reach = draw_vertical_ticks(canvas, area, panel.up.range, false);
   const Spot middle{area.left + area.width / 2.0, area.top + area.height / 2.0};

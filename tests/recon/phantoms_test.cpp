@@ -143,8 +143,10 @@ TEST(Metrics, BiasContrastAndLimitsFollowTheirDefinitions) {
 
 TEST(Metrics, InterpolatesLinearlyAndScoresWhatIsOffTheGridAsTheReference) {
   Truth truth = two_halves();
-  for (int at = 0; at < 400; ++at)
-    truth.maps.sound_speed[at] = float(1500 + at % 20 + 2 * (at / 20));
+  for (int at = 0; at < 400; ++at) {
+    const int row = at / 20;
+    truth.maps.sound_speed[at] = float(1500 + at % 20 + 2 * row);
+  }
   Maps ramp{even_axes(2, 0, 18), 1400, {1500, 1518, 1536, 1554}};
   double squares = 0;
   for (int at = 0; at < 400; ++at) {
