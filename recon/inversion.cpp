@@ -5,8 +5,7 @@
 #include "kernels/solvers/maps.hpp"
 #include "recon/plan.hpp"
 #include "recon/quantities.hpp"
-#include "recon/rays/bundles.hpp"
-#include "recon/rays/ray_operator.hpp"
+#include "recon/straight_solver.hpp"
 
 namespace recon {
 namespace {
@@ -20,8 +19,7 @@ class Inverter {
         settings_(settings.solver),
         observer_(observer),
         result_(result),
-        matrix_(ray_operator(plan.device, measurements.rays, result.grid, plan.rays)),
-        bundles_(bundle_rays(plan.device, measurements.rays)) {}
+        solver_(plan.device, measurements.rays, result.grid, plan.rays, settings_.method) {}
 
   void solve_sound_speed(Index slice) {
     const double reference = measurements_.reference_speed;
@@ -63,8 +61,7 @@ class Inverter {
     options.progress = [&](double fraction) {
       observer_.progress(stage, (double(slice) + fraction) / double(measurements_.slices));
     };
-    Solution solution = solve(settings_.method,
-                              {*matrix_, result_.grid, rows.data, rows.weights, bundles_}, options);
+    Solution solution = solver_.solve(rows.data, rows.weights, options);
     if (solution.convergence.residual.empty() && settings_.iterations != 0) {
       observer_.warn(
           fmt::format("{}: no measured ray of slice {} meets the grid, so its map is the "
@@ -84,8 +81,8 @@ class Inverter {
   const SolverSettings& settings_;
   const Observer& observer_;
   Inversion& result_;
-  std::unique_ptr<LinearOperator> matrix_;
-  RayGroups bundles_;
+  StraightSolver solver_;
+  LinearOperator* matrix_ = &solver_.matrix();
 };
 
 }  // namespace

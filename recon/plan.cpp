@@ -48,19 +48,23 @@ Size estimate_size(Device device, const RaySet& rays, const Grid& grid, std::str
 
 // Bytes at each stage's peak. The solver's arrays are taken after the operator's temporaries go.
 
-double solver_bytes(const Size& size) { return 44 * size.rows + 56 * size.voxels; }
+/// The coarser levels have an eighth of the entries and a quarter of the rows, and so on down.
+constexpr double with_coarser_levels = 1.2;
+
+double solver_bytes(const Size& size) { return 48 * size.rows + 56 * size.voxels; }
 
 double csr_bytes(const Size& size) { return 8 * size.entries + 16 * size.rows; }
 
 double matrix_bytes(Device device, const Size& size) {
   const double transposing =
       device.is_cuda() ? 16 * std::min(size.entries, double(default_block_entries)) : size.entries;
-  return 2 * csr_bytes(size) + 8 * size.voxels + std::max(transposing, solver_bytes(size));
+  return with_coarser_levels * 2 * csr_bytes(size) + 8 * size.voxels +
+         std::max(transposing, solver_bytes(size));
 }
 
 double on_the_fly_bytes(const Size& size) {
   const double sorting = 4 * size.segments + 24 * size.rows;
-  return 8 * size.segments + 64 * size.rows + 8 * size.staged_cells +
+  return with_coarser_levels * (8 * size.segments + 64 * size.rows + 8 * size.staged_cells) +
          std::max(sorting, solver_bytes(size));
 }
 

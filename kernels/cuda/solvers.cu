@@ -1,6 +1,7 @@
 #include "kernels/cuda/reduce.cuh"
 #include "kernels/solvers/lsqr.hpp"
 #include "kernels/solvers/maps.hpp"
+#include "kernels/solvers/refine.hpp"
 #include "kernels/solvers/sart.hpp"
 #include "kernels/solvers/tv.hpp"
 
@@ -25,6 +26,7 @@ RECON_CUDA_FOR_EACH(recon::WeighRows);
 RECON_CUDA_FOR_EACH(recon::MarkUsed);
 RECON_CUDA_FOR_EACH(recon::ToSoundSpeed);
 RECON_CUDA_FOR_EACH(recon::Scale);
+RECON_CUDA_FOR_EACH_VOXEL(recon::Refine);
 
 RECON_CUDA_FOR_EACH(recon::tv::Adapt);
 RECON_CUDA_SUM(recon::tv::UpdateRows);

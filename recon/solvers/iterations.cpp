@@ -11,7 +11,7 @@ constexpr int most_iterations = 500;
 Iterations::Iterations(const Survey& survey, const SolverOptions& options, double tolerance)
     : survey_(survey),
       options_(options),
-      tolerance_(tolerance),
+      tolerance_(tolerance * options.slack),
       limit_(options.iterations.value_or(most_iterations)),
       records_(Array<Record>::zeros(survey.coverage.device(), Index{limit_} + 1)),
       snapshot_(Array<float>::zeros(records_.device(), survey.coverage.size())) {}

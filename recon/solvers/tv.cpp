@@ -113,7 +113,7 @@ class TvSolver {
              tv::Adapt{.rows = survey_.rows,
                        .least_threshold = least_threshold * survey_.signal * survey_.weight,
                        .penalty_per_noise = penalty_per_noise(problem_.grid, survey_),
-                       .most_for_shared_noise = unit,
+                       .most_for_shared_noise = options_.most_weight * unit,
                        .fixed_penalty = options_.weight ? *options_.weight * unit : -1,
                        .state = state,
                        .record = record});

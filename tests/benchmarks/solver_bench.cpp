@@ -5,9 +5,8 @@
 #include <random>
 
 #include "kernels/solvers/tv.hpp"
-#include "recon/rays/bundles.hpp"
 #include "recon/rays/ray_operator.hpp"
-#include "recon/solvers/solver.hpp"
+#include "recon/straight_solver.hpp"
 #include "tests/benchmarks/plain_primal_dual.hpp"
 #include "tests/benchmarks/workloads.hpp"
 
@@ -45,17 +44,17 @@ class Race {
   Race(Device device, const Workload& load) : device_(device), load_(load) {}
 
   void run() {
-    const Solution converged = ours(*matrix_, 400);
+    const Solution converged = ours(400);
     terms_ = converged.convergence;
     goal_ = 1.01 * objective(converged.image);
 
     int our_count = 400;
     for (int missed = 0; missed + 1 < our_count;) {
       const int middle = std::min((missed + our_count) / 2, missed + 64);
-      (objective(ours(*matrix_, middle).image) <= goal_ ? our_count : missed) = middle;
+      (objective(ours(middle).image) <= goal_ ? our_count : missed) = middle;
     }
     const double our_time = median_milliseconds(
-        device_, [&] { ours(*build("on_the_fly"), our_count); }, 3);
+        device_, [&] { ours(our_count); }, 3);
 
     measure_norm();
     Steps best{};
@@ -88,9 +87,9 @@ class Race {
     return ray_operator(device_, load_.rays, load_.grid, {.storage = storage});
   }
 
-  Solution ours(LinearOperator& a, int iterations) {
-    return solve("tv", {a, load_.grid, data_, weights_, bundle_rays(device_, load_.rays)},
-                 {.iterations = iterations});
+  [[nodiscard]] Solution ours(int iterations) const {
+    return StraightSolver(device_, load_.rays, load_.grid, {}, "tv")
+        .solve(data_, weights_, {.iterations = iterations});
   }
 
   double objective(const Array<float>& image) {

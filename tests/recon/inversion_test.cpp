@@ -5,7 +5,8 @@
 #include <numeric>
 
 #include "recon/geometry/default_grid.hpp"
-#include "recon/solvers/solver.hpp"
+#include "recon/quantities.hpp"
+#include "recon/straight_solver.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/discs.hpp"
 
@@ -67,6 +68,18 @@ TEST_P(Inversions, RepeatsItsBitsAndAgreesWithTheCpu) {
   const Inversion result = run(scan, on(GetParam(), 70));
   EXPECT_TRUE(run(scan, on(GetParam(), 70)).sound_speed == result.sound_speed);
   EXPECT_LT(rms_difference(run(scan, on(cpu, 70)).sound_speed, result.sound_speed), 0.1);
+}
+
+TEST_P(Inversions, ACoarseStartShortensTheWayToTheSameImage) {
+  Measurements scan = Discs{}.scan(290, noise);
+  const Grid grid = choose_grid(scan.rays, on(GetParam(), 65).grid);
+  const StraightSolver solver(GetParam(), scan.rays, grid, {}, "tv");
+  const WeightedData rows(solver.matrix(), scan.delay, {});
+  const auto zero = Array<float>::zeros(GetParam(), grid.voxels());
+  const Solution direct = solver.solve(rows.data, rows.weights, {.start = &zero});
+  const Solution staged = solver.solve(rows.data, rows.weights, {});
+  EXPECT_LT(staged.convergence.residual[4], 0.7 * direct.convergence.residual[4]);
+  EXPECT_LT(rms_difference(staged.image.to_host(), direct.image.to_host()) * 1500 * 1500, 0.5);
 }
 
 TEST_P(Inversions, DoesNotDependOnUnits) {

@@ -1,0 +1,92 @@
+#include "recon/straight_solver.hpp"
+
+#include "kernels/solvers/refine.hpp"
+#include "recon/geometry/spatial_order.hpp"
+#include "recon/rays/bundles.hpp"
+#include "recon/rays/ray_operator.hpp"
+
+namespace recon {
+namespace {
+
+/// Below these, a coarser level would save less than it costs.
+constexpr Index fewest_rays = 40'000;
+constexpr int fewest_voxels_across = 64;
+constexpr int most_levels = 3;
+
+constexpr double coarse_slack = 4;
+
+Grid halved(const Grid& grid) {
+  Grid coarse = grid;
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    coarse.size.at(axis) = ceil_div(grid.size[axis], 2);
+    coarse.spacing.at(axis) = grid.lengths()[axis] / coarse.size[axis];
+  }
+  return coarse;
+}
+
+/// An evenly scattered quarter of a level's rays, the same in any order and for a ray's reverse.
+std::vector<std::int32_t> quarter(const RaySet& rays, int level) {
+  // Steps of the R2 sequence, in 64-bit fractions.
+  constexpr std::array<std::uint64_t, 2> step{0xC13FA9A902A6328F, 0x91E10DA5C79E7B1D};
+  const auto ranks = spatial_ranks(rays.points);
+  std::vector<std::int32_t> rows(rays.size() + 1);
+  std::size_t count = 0;
+  for (std::int32_t row = 0; row < rays.size(); ++row) {
+    const auto [low, high] = std::minmax(ranks[rays.ends[row].from], ranks[rays.ends[row].to]);
+    const std::uint64_t hash = low * step[0] + high * step[1];
+    rows[count] = row;
+    count += hash >> (62 - 2 * level) == 0 ? 1 : 0;
+  }
+  rows.resize(count);
+  return rows;
+}
+
+}  // namespace
+
+StraightSolver::StraightSolver(Device device, const RaySet& rays, const Grid& grid,
+                               const RaySettings& settings, std::string method, int level)
+    : method_(std::move(method)),
+      grid_(grid),
+      matrix_(ray_operator(device, rays, grid, settings)),
+      bundles_(bundle_rays(device, rays)) {
+  if (method_ != "tv" || level == most_levels || rays.size() < fewest_rays ||
+      std::max({grid.size.x, grid.size.y, grid.size.z}) < fewest_voxels_across) {
+    return;
+  }
+  const std::vector<std::int32_t> rows = quarter(rays, level);
+  RaySet fewer{rays.dimensions, rays.points, std::vector<RayEnds>(rows.size())};
+  std::ranges::transform(rows, fewer.ends.begin(), [&](int row) { return rays.ends[row]; });
+  coarser_rows_ = Array<std::int32_t>(device, rows);
+  coarser_ =
+      std::make_unique<StraightSolver>(device, fewer, halved(grid), settings, method_, level + 1);
+}
+
+Solution StraightSolver::solve(const Array<float>& data, const Array<float>& weights,
+                               SolverOptions options) const {
+  Array<float> start;
+  if (coarser_ && options.start == nullptr) {
+    const Solution coarse = solve_coarser(data, weights, options);
+    start = Array<float>(data.device(), grid_.voxels());
+    for_each_voxel(data.device(), grid_.size,
+                   Refine{coarse.image.data(), coarser_->grid_.size, grid_.size, start.data()});
+    options.start = &start;
+    // Finer voxels only lessen the model's error.
+    options.most_weight = std::min(options.most_weight, coarse.convergence.weight);
+  }
+  return recon::solve(method_, {*matrix_, grid_, data, weights, bundles_}, options);
+}
+
+Solution StraightSolver::solve_coarser(const Array<float>& data, const Array<float>& weights,
+                                       const SolverOptions& options) const {
+  const Device device = data.device();
+  const auto sampled = [&](const Array<float>& values) {
+    Array<float> sample(device, coarser_rows_.size());
+    for_each(device, sample.size(), CopyToRows{coarser_rows_.data(), values.data(), sample.data()});
+    return sample;
+  };
+  return coarser_->solve(
+      sampled(data), sampled(weights),
+      {.weight = options.weight, .bounds = options.bounds, .slack = coarse_slack});
+}
+
+}  // namespace recon
