@@ -87,7 +87,7 @@ class Race {
     return ray_operator(device_, load_.rays, load_.grid, {.storage = storage});
   }
 
-  [[nodiscard]] Solution ours(int iterations) const {
+  Solution ours(int iterations) {
     return StraightSolver(device_, load_.rays, load_.grid, {}, "tv")
         .solve(data_, weights_, {.iterations = iterations});
   }
