@@ -26,6 +26,9 @@ if(RECON_HAS_CUDA)
 else()
   set_source_files_properties(primitives.cpp PROPERTIES COMPILE_DEFINITIONS
                               THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+  if(RECON_SANITIZE) # Thrust 1.17 dispatches on references that it binds to null
+    set_source_files_properties(primitives.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)
+  endif()
 endif()
 
 target_compile_definitions(recon_kernels PRIVATE RECON_HAS_OPENCL=$<BOOL:${RECON_HAS_OPENCL}>)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <type_traits>
 #include <vector>
 
@@ -28,7 +29,7 @@ struct Add {
 struct Largest {
   template <class T>
   RECON_KERNEL T operator()(T a, T b) const {
-    return (a > b) | (a != a) ? a : b;
+    return a > b || std::isnan(a) ? a : b;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "kernels/cpu/large_vector.hpp"
 #include "kernels/solvers/maps.hpp"
 #include "recon/plan.hpp"
 #include "recon/quantities.hpp"
@@ -103,10 +104,10 @@ Inversion invert(const Measurements& measurements, const Grid& grid, const Setti
   Inverter inverter(measurements, settings, plan, observer, result);
   const auto traced = Clock::now();
 
-  result.sound_speed.resize(slices * grid.voxels());
-  result.coverage.resize(slices * grid.voxels());
-  result.attenuation.resize(has_loss ? slices * grid.voxels() : 0);
-  result.residual.resize(measurements.delay.size());
+  result.sound_speed = large_vector<float>(slices * grid.voxels());
+  result.coverage = large_vector<float>(slices * grid.voxels());
+  result.attenuation = large_vector<float>(has_loss ? slices * grid.voxels() : 0);
+  result.residual = large_vector<float>(measurements.delay.size());
   for (Index slice = 0; slice < slices; ++slice) inverter.solve_sound_speed(slice);
   for (Index slice = 0; has_loss && slice < slices; ++slice) inverter.solve_attenuation(slice);
 

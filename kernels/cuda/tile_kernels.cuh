@@ -185,8 +185,8 @@ __global__ void __launch_bounds__(tile_threads) crowding_kernel(TileWork work, f
 
   int most = 0;
   for (int i = threadIdx.x; i < work.tiling.cells; i += blockDim.x) most = max(most, cells[i]);
-  most = reduce_block<Largest>(most);
-  if (threadIdx.x == 0) bounds[blockIdx.x] = float(most) / parts;
+  const float overall = reduce_block<Largest>(float(most));
+  if (threadIdx.x == 0) bounds[blockIdx.x] = overall / parts;
 }
 
 }  // namespace recon::cuda
