@@ -1,44 +1,22 @@
 #include "apps/config_options.hpp"
 #include "apps/console.hpp"
-#include "io/config/config.hpp"
-#include "io/figure/figure.hpp"
-#include "io/result_file.hpp"
-#include "io/scan_file.hpp"
+#include "io/job.hpp"
 #include "io/summary.hpp"
 
 namespace recon {
 namespace {
 
 ExitStatus run(const ConfigOptions& options) {
-  Stopwatch stopwatch;
   const Config config = read_config(options.load());
-  std::error_code absent;
-  const auto scan_bytes = std::filesystem::file_size(config.input, absent);
-  const auto device_started = start_device_early(config.settings, absent ? 0 : double(scan_bytes));
-
-  const OutputFile output(config.output, {options.file, config.input});
-  std::optional<OutputFile> figure;
-  if (!config.figure.empty())
-    figure = OutputFile(config.figure, {options.file, config.input, config.output});
-  Scan scan = read_scan(config.input);
-  stopwatch.lap("read");
-
   Console console;
-  const Result result = reconstruct(std::move(scan), config.settings, config.limits, stopwatch,
-                                    console.observer(config.input));
+  const FinishedJob job = run_job(config, console.observer(config.input));
   console.erase_bar();
 
-  write_result(output, result, resolved_config(config, result.inversion));
-  stopwatch.lap("write");
-  if (figure) {
-    figure->write_bytes(encode_png(draw_figure(result.maps, result.problem.truth)));
-    stopwatch.lap("figure");
+  fmt::print("{}{}", summarize(job.result, config.settings), summarize(job.stopwatch));
+  for (const auto& [heading, path] : job.written) {
+    fmt::print("{}", summary_line(heading, path.string()));
   }
-
-  fmt::print("{}{}{}{}", summarize(result, config.settings), summarize(stopwatch),
-             summary_line("Result", config.output.string()),
-             figure ? summary_line("Figure", config.figure.string()) : "");
-  return report_limits(result.missed_limits);
+  return report_limits(job.result.missed_limits);
 }
 
 }  // namespace

@@ -121,7 +121,7 @@ Limits read_limits(const Setting& root) {
 }
 
 Config read_config(const Setting& root) {
-  Config config{.limits = read_limits(root)};
+  Config config{.file = root.file(), .limits = read_limits(root)};
   config.input = root["input"].path();
   config.output = read_output(root["output"]);
   if (const Setting figure = root["figure"]) {

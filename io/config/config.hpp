@@ -13,6 +13,7 @@ namespace recon {
 
 /// The config of the main job, which the other commands that read a scan share.
 struct Config {
+  std::filesystem::path file;  ///< the config itself; may be empty
   std::filesystem::path input;
   std::filesystem::path output;
   std::filesystem::path figure;  ///< may be empty

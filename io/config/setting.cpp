@@ -146,6 +146,8 @@ void Setting::refuse(const std::string& reason) const {
   throw InputError("{}: {}", place_->where(), reason);
 }
 
+const fs::path& Setting::file() const { return place_->file; }
+
 Setting::operator bool() const { return !place_->node.IsNull(); }
 
 bool Setting::is_list() const { return place_->node.IsSequence(); }

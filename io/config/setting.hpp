@@ -37,6 +37,9 @@ class Setting {
   /// Relative to the config's folder.
   [[nodiscard]] std::filesystem::path path() const;
 
+  /// The config file; empty when there is none.
+  [[nodiscard]] const std::filesystem::path& file() const;
+
   [[noreturn]] void refuse(const std::string& reason) const;
 
  private:

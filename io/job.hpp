@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "io/config/config.hpp"
+#include "recon/pipeline.hpp"
+
+namespace recon {
+
+struct Written {
+  std::string heading;  ///< such as "Result" or "Figure"
+  std::filesystem::path path;
+};
+
+struct FinishedJob {
+  Result result;
+  Stopwatch stopwatch;
+  std::vector<Written> written;
+};
+
+/// The main job: reads the config's scan, reconstructs it and writes every output that it names.
+/// Outputs are checked before any long work.
+FinishedJob run_job(const Config& config, const Observer& observer = {});
+
+}  // namespace recon
