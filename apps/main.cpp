@@ -11,6 +11,7 @@ namespace {
 constexpr Command commands[] = {
     {"", "Reconstructs sound speed and attenuation from a transmission scan", reconstruct_command},
     {"simulate", "Scan a phantom, and keep it as the truth", simulate_command},
+    {"pick", "Turn signals into a scan of delays and losses", pick_command},
     {"compare", "Score a result against a scan's truth", compare_command},
     {"matrix", "Export a scan's system matrix", matrix_command},
     {"devices", "List what recon can run on", devices_command},

@@ -6,6 +6,15 @@
 namespace recon {
 namespace {
 
+std::string describe(const Scan& scan) {
+  if (const auto& source = scan.signals.object) {
+    return fmt::format("{} traces of {} samples{}", grouped(source->traces()),
+                       source->format().samples, scan.signals.water ? ", and a water shot" : "");
+  }
+  return fmt::format("{} times{}", grouped(std::ssize(scan.readings.tof)),
+                     scan.readings.loss.empty() ? "" : " and losses");
+}
+
 ExitStatus run(const ConfigOptions& options) {
   Stopwatch stopwatch;
   const SimulationConfig config = read_simulation_config(options.load());
@@ -14,9 +23,7 @@ ExitStatus run(const ConfigOptions& options) {
   stopwatch.lap("simulate");
   write_scan(output, scan);
   stopwatch.lap("write");
-  const std::string facts = fmt::format("{} times{}", grouped(std::ssize(scan.readings.tof)),
-                                        scan.readings.loss.empty() ? "" : " and losses");
-  fmt::print("{}{}{}", summary_line("Simulated", facts), summarize(stopwatch),
+  fmt::print("{}{}{}", summary_line("Simulated", describe(scan)), summarize(stopwatch),
              summary_line("Scan", config.output.string()));
   return ExitStatus::done;
 }
@@ -33,7 +40,8 @@ Action simulate_command(Arguments& arguments) {
   output: scan.h5
   array: {shape: ring, elements: 256, radius: 110 mm}  # or shape: bowl, or file: other.h5
   phantom: {kind: breast}  # or shepp_logan, resolution, or a list of `ellipsoids`
-  noise: {time: 20 ns, outliers: 0.01, seed: 1})");
+  noise: {time: 20 ns, outliers: 0.01, seed: 1}
+  signals: {noise: 10, faults: {dead: [3], delay: 50 ns}}  # A-scans in place of times)");
   return [options] {
     if (!options->device.empty()) choose_device(std::exchange(options->device, {}), 0);
     return run(*options);

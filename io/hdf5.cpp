@@ -199,6 +199,16 @@ void Dataset::write(NumberType type, const void* values, Index count, const Slab
   check(H5Dwrite(id(), native(type), *in_memory, *in_file, H5P_DEFAULT, values), "write");
 }
 
+std::optional<Dataset::Place> Dataset::plain_bytes(NumberType type) const {
+  const haddr_t offset = H5Dget_offset(id());
+  if (offset == HADDR_UNDEF || H5Dget_storage_size(id()) == 0) return {};
+  if (H5Tequal(*own(H5Dget_type(id()), "read the type"), native(type)) <= 0) return {};
+  // A link may have led to another file.
+  std::string path(check(H5Fget_name(id(), nullptr, 0), "find the file"), '\0');
+  check(H5Fget_name(id(), path.data(), path.size() + 1), "find the file");
+  return Place{path, Index(offset)};
+}
+
 void Dataset::make_scale() const {
   check(H5DSset_scale(id(), name_.substr(name_.rfind('/') + 1).c_str()), "write");
 }
@@ -256,6 +266,30 @@ Dataset File::dataset(const std::string& name) const {
     throw InputError("{} is a group; it must be an array of numbers", found.where());
   }
   std::ignore = found.type();
+  return found;
+}
+
+Dataset File::streamed_dataset(const std::string& name) const {
+  Dataset found = dataset(name);
+  const Shape shape = found.shape();
+  const auto layout = own(H5Dget_create_plist(found.id()), "open");
+  if (H5Pget_layout(*layout) != H5D_CHUNKED) return found;
+  std::vector<hsize_t> chunk(shape.size());
+  check(H5Pget_chunk(*layout, int(chunk.size()), chunk.data()), "open");
+  // The cache must hold all chunks that are begun and not finished.
+  std::size_t chunks = 1;
+  std::size_t values = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (values > 1) chunks *= ceil_div<std::size_t>(shape[axis], chunk[axis]);
+    values *= chunk[axis];
+  }
+  const std::size_t bytes =
+      std::min<std::size_t>(2 * chunks * values * found.type().bytes, 1 << 30);
+  const auto options = own(H5Pcreate(H5P_DATASET_ACCESS), "open");
+  check(H5Pset_chunk_cache(*options, std::min<std::size_t>(100 * chunks + 1, 1'000'003), bytes, 0),
+        "open");
+  found.id_.reset();  // while it is open, the library keeps its first cache
+  found.id_ = found.own(H5Dopen2(id(), name.c_str(), *options), "open");
   return found;
 }
 

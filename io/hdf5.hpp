@@ -103,6 +103,14 @@ class Dataset : public Object {
   void read(NumberType type, void* values, Index count, const Slab& slab = {}) const;
   void write(NumberType type, const void* values, Index count, const Slab& slab = {}) const;
 
+  struct Place {
+    std::filesystem::path file;
+    Index offset = 0;
+  };
+
+  /// Where the values lie, if they are stored in one piece and exactly as `type` is in memory.
+  [[nodiscard]] std::optional<Place> plain_bytes(NumberType type) const;
+
   /// Makes this one-dimensional dataset a coordinate, which `attach_scale` then takes.
   void make_scale() const;
   void attach_scale(int axis, const Dataset& scale) const;
@@ -123,6 +131,8 @@ class File : public Object {
 
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] Dataset dataset(const std::string& name) const;
+  /// For reading from start to end in small parts: it unpacks each chunk only once.
+  [[nodiscard]] Dataset streamed_dataset(const std::string& name) const;
   [[nodiscard]] Object create_group(const std::string& name) const;
   [[nodiscard]] Dataset create_dataset(const std::string& name, NumberType type,
                                        const Shape& shape) const;

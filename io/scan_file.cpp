@@ -2,6 +2,7 @@
 
 #include "io/datasets.hpp"
 #include "io/geometry_datasets.hpp"
+#include "io/signal_datasets.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -36,15 +37,17 @@ Readings read_readings(const hdf5::File& file, const ScanGeometry& geometry) {
           read_values(file, "/reference/tof", Quantity::time, geometry, Sharing::between_shots),
       .sigma = read_values(file, "/sigma", Quantity::time, geometry, Sharing::between_shots),
       .loss = read_values(file, "/loss", Quantity::loss, geometry)};
-  if (readings.tof.empty() && readings.delay.empty()) {
-    throw InputError("{} has neither /tof nor /delay; add the measured times as one of them",
-                     file.where());
+  if (readings.tof.empty() && readings.delay.empty() && !file.has("/signals")) {
+    throw InputError(
+        "{} has neither /tof nor /delay nor /signals; add the measurements as one of them",
+        file.where());
   }
   if (!readings.loss.empty()) {
     const auto frequency = file.dataset("/loss").number_attribute("frequency");
     if (!frequency)
       throw InputError("{}: /loss lacks the attribute `frequency`; add it, in Hz", file.where());
     readings.loss_frequency = *frequency;
+    readings.loss_scatter = file.dataset("/loss").number_attribute("scatter").value_or(0);
   }
   return readings;
 }
@@ -80,6 +83,7 @@ Scan read_scan(const std::filesystem::path& path) {
   scan.states_length_unit = file.dataset("/geometry/emitters").text_attribute("units") &&
                             file.dataset("/geometry/receivers").text_attribute("units");
   scan.readings = read_readings(file, scan.geometry);
+  scan.signals = open_signals(file, scan.geometry);
   scan.reference_speed = read_reference_speed(file);
   scan.temperature = read_scalar(file, "/temperature", Quantity::temperature);
   scan.reference_temperature = read_scalar(file, "/reference/temperature", Quantity::temperature);
@@ -96,35 +100,39 @@ Truth read_scan_truth(const std::filesystem::path& path) {
 }
 
 void write_scan(const OutputFile& output, const Scan& scan) {
-  output.write_hdf5([&](const hdf5::File& file) {
-    const auto write_values = [&](const char* name, const std::vector<float>& values,
-                                  const char* units) {
-      if (!values.empty())
-        file.write(name, values, scan.geometry.shape()).set_attribute("units", units);
-    };
-    const auto write_scalar = [&](const char* name, std::optional<double> value,
-                                  const char* units) {
-      if (value) file.write(name, std::array{*value}, {}).set_attribute("units", units);
-    };
-    const Readings& readings = scan.readings;
-    write_format_version(file);
-    write_geometry(file, scan.geometry);
-    write_values("/tof", readings.tof, "s");
-    write_values("/delay", readings.delay, "s");
-    write_values("/reference/tof", readings.reference_tof, "s");
-    write_values("/sigma", readings.sigma, "s");
-    write_values("/loss", readings.loss, "dB");
-    if (!readings.loss.empty())
-      file.dataset("/loss").set_attribute("frequency", readings.loss_frequency);
-    write_scalar("/reference/sound_speed", scan.reference_speed, "m/s");
-    write_scalar("/temperature", scan.temperature, "degC");
-    write_scalar("/reference/temperature", scan.reference_temperature, "degC");
-    if (scan.truth) {
-      const MapWriter truth(file, "/truth/", scan.truth->maps.axes);
-      truth.write(scan.truth->maps);
-      truth.write("labels", scan.truth->labels, nullptr);
-    }
-  });
+  output.write_hdf5([&](const hdf5::File& file) { write_scan(file, scan); });
+}
+
+void write_scan(const hdf5::File& file, const Scan& scan) {
+  const auto write_values = [&](const char* name, const std::vector<float>& values,
+                                const char* units) {
+    if (!values.empty())
+      file.write(name, values, scan.geometry.shape()).set_attribute("units", units);
+  };
+  const auto write_scalar = [&](const char* name, std::optional<double> value, const char* units) {
+    if (value) file.write(name, std::array{*value}, {}).set_attribute("units", units);
+  };
+  const Readings& readings = scan.readings;
+  write_format_version(file);
+  write_geometry(file, scan.geometry);
+  write_values("/tof", readings.tof, "s");
+  write_values("/delay", readings.delay, "s");
+  write_values("/reference/tof", readings.reference_tof, "s");
+  write_values("/sigma", readings.sigma, "s");
+  write_values("/loss", readings.loss, "dB");
+  if (!readings.loss.empty())
+    file.dataset("/loss").set_attribute("frequency", readings.loss_frequency);
+  if (readings.loss_scatter > 0)
+    file.dataset("/loss").set_attribute("scatter", readings.loss_scatter);
+  write_signals(file, scan.signals, scan.geometry);
+  write_scalar("/reference/sound_speed", scan.reference_speed, "m/s");
+  write_scalar("/temperature", scan.temperature, "degC");
+  write_scalar("/reference/temperature", scan.reference_temperature, "degC");
+  if (scan.truth) {
+    const MapWriter truth(file, "/truth/", scan.truth->maps.axes);
+    truth.write(scan.truth->maps);
+    truth.write("labels", scan.truth->labels, nullptr);
+  }
 }
 
 }  // namespace recon

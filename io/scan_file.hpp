@@ -15,5 +15,6 @@ ScanGeometry read_scan_geometry(const std::filesystem::path& path);
 Truth read_scan_truth(const std::filesystem::path& path);
 
 void write_scan(const OutputFile& output, const Scan& scan);
+void write_scan(const hdf5::File& file, const Scan& scan);
 
 }  // namespace recon

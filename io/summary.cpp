@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/pick_report.hpp"
 #include "io/units.hpp"
 
 namespace recon {
@@ -74,7 +75,8 @@ std::string grouped(Index number) {
 
 std::string summarize(const Problem& problem) {
   const Reference& reference = problem.findings.reference;
-  return summary_line("Scan", describe_scan(problem)) +
+  return summarize(problem.picking, problem.layout.geometry()) +
+         summary_line("Scan", describe_scan(problem)) +
          summary_line("Reference",
                       fmt::format("{:.6g} m/s, {}", reference.speed, reference.source)) +
          summary_line("Grid", describe_grid(problem.grid, problem.layout.slices()));

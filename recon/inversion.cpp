@@ -45,7 +45,8 @@ class Inverter {
 
   void solve_attenuation(Index slice) {
     const WeightedData losses(*matrix_, part(measurements_.loss, slice), {});
-    Solution solution = solve_for("attenuation", slice, losses, attenuation_options(settings_));
+    Solution solution = solve_for("attenuation", slice, losses,
+                                  attenuation_options(settings_, measurements_.loss_scatter));
     to_attenuation(solution.image);
     solution.image.download(part(result_.attenuation, slice));
   }

@@ -49,6 +49,7 @@ Misfit measure_misfit(const std::vector<float>& residual) {
 }  // namespace
 
 Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
+  PickReport picking = pick_and_calibrate(scan, settings.picking, settings.device, observer);
   Layout layout(std::move(scan.geometry), settings.grid.dimensions);
   auto [measurements, findings] = measure(scan, layout, observer);
   check_bounds(settings.solver, measurements.reference_speed);
@@ -60,8 +61,8 @@ Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
       scan.truth.reset();
     }
   }
-  return {std::move(layout), std::move(measurements), std::move(findings), grid,
-          std::move(scan.truth)};
+  return {std::move(layout),     std::move(measurements), std::move(findings), grid,
+          std::move(scan.truth), std::move(picking)};
 }
 
 Result reconstruct(Scan scan, const Settings& settings, const Limits& limits, Stopwatch& stopwatch,

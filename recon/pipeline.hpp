@@ -7,6 +7,7 @@
 #include "recon/metrics/limits.hpp"
 #include "recon/preparation/measure.hpp"
 #include "recon/scan.hpp"
+#include "recon/signals/pick.hpp"
 #include "recon/stopwatch.hpp"
 
 namespace recon {
@@ -18,6 +19,7 @@ struct Problem {
   Findings findings;
   Grid grid;
   std::optional<Truth> truth;  ///< only if the maps can be scored against it
+  PickReport picking;
 };
 
 /// How far the modelled times are from the measured ones, in seconds.

@@ -37,8 +37,12 @@ SolverOptions slowness_options(const SolverSettings& settings, double reference_
                      float(1 / slowest - 1 / reference_speed)}};
 }
 
-SolverOptions attenuation_options(const SolverSettings& settings) {
-  return {.iterations = settings.iterations, .weight = settings.weight, .bounds = {.lower = 0}};
+SolverOptions attenuation_options(const SolverSettings& settings, double loss_scatter) {
+  // An image can fit errors that neighbouring rays share, so the residual does not reveal them.
+  constexpr double weight_per_scatter = 8;
+  std::optional<double> weight = settings.weight;
+  if (!weight && loss_scatter > 0) weight = weight_per_scatter * loss_scatter;
+  return {.iterations = settings.iterations, .weight = weight, .bounds = {.lower = 0}};
 }
 
 void to_sound_speed(Array<float>& image, const SolverSettings& settings, double reference_speed) {

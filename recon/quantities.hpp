@@ -23,7 +23,7 @@ struct WeightedData {
 SolverOptions slowness_options(const SolverSettings& settings, double reference_speed);
 
 /// Options for solving for the attenuation above the reference medium, which is never negative.
-SolverOptions attenuation_options(const SolverSettings& settings);
+SolverOptions attenuation_options(const SolverSettings& settings, double loss_scatter);
 
 /// In place, from the slowness difference to m/s.
 void to_sound_speed(Array<float>& image, const SolverSettings& settings, double reference_speed);

@@ -18,6 +18,7 @@ struct Readings {
   std::vector<float> sigma;          ///< s
   std::vector<float> loss;           ///< dB, against the reference medium
   double loss_frequency = 0;         ///< Hz, the centre of the pulse; 0 when unknown
+  double loss_scatter = 0;  ///< the losses' error that neighbouring rays share, relative to them
 };
 
 /// A scan as its file states it, in SI units. Readers check its shapes; `measure` its values.
@@ -26,7 +27,7 @@ struct Scan {
   ScanGeometry geometry;
   bool states_length_unit = false;  ///< so that its size, however odd, is no slip
   Readings readings;
-  Signals signals;  ///< picked when the readings hold no times
+  Signals signals;                              ///< picked when the readings hold no times
   std::optional<double> reference_speed;        ///< m/s
   std::optional<double> temperature;            ///< °C, of the water around the object
   std::optional<double> reference_temperature;  ///< °C, in the water shot

@@ -7,6 +7,7 @@
 #include "recon/geometry/default_grid.hpp"
 #include "recon/geometry/layout.hpp"
 #include "recon/plan.hpp"
+#include "recon/signals/pick.hpp"
 
 namespace recon {
 namespace {
@@ -39,6 +40,7 @@ void spread_over_slices(ScanMatrix& matrix, const Layout& layout, Index voxels_p
 }  // namespace
 
 ScanMatrix scan_matrix(Scan scan, const Settings& settings) {
+  if (needs_picking(scan)) pick_and_calibrate(scan, settings.picking, settings.device);
   const Layout layout(std::move(scan.geometry), settings.grid.dimensions);
   ScanMatrix matrix{.measurement = finite_measurements(scan.readings, layout)};
   if (matrix.measurement.empty()) {

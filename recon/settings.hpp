@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kernels/vec3.hpp"
+#include "recon/signals/settings.hpp"
 
 namespace recon {
 
@@ -32,6 +33,7 @@ struct SolverSettings {
 struct Settings {
   std::string device = "auto";
   std::optional<std::size_t> memory_limit;  ///< bytes; unset: what the device has free
+  PickSettings picking;
   GridSettings grid;
   RaySettings rays;
   SolverSettings solver;

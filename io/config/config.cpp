@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/config/pick_config.hpp"
 #include "recon/rays/ray_operator.hpp"
 #include "recon/solvers/solver.hpp"
 
@@ -107,8 +108,8 @@ std::string or_auto(const std::optional<T>& value) {
 }  // namespace
 
 Limits read_limits(const Setting& root) {
-  root.allow({"input", "output", "figure", "device", "memory_limit", "grid", "rays", "solver",
-              "validate"});
+  root.allow({"input", "output", "figure", "device", "memory_limit", "picking", "grid", "rays",
+              "solver", "validate"});
   const Setting section = root["validate"];
   std::vector<std::string> names;
   for (const LimitKey& key : limit_keys) names.emplace_back(key.name);
@@ -135,6 +136,7 @@ Config read_config(const Setting& root) {
   if (const Setting limit = root["memory_limit"]; limit.is_fixed()) {
     settings.memory_limit = std::size_t(std::min(1e18, limit.positive(Quantity::bytes)));
   }
+  settings.picking = read_picking(root["picking"]);
   settings.grid = read_grid(root["grid"]);
   settings.rays = read_rays(root["rays"]);
   settings.solver = read_solver(root["solver"]);
@@ -163,6 +165,7 @@ std::string resolved_config(const Config& config, const Inversion& inversion) {
       fmt::format("solver:\n  method: {}\n  iterations: {}\n  weight: {}\n  bounds: {}\n",
                   solver.method, or_auto(solver.iterations), or_auto(solver.weight),
                   solver.bounds ? fmt::format("[{}]", fmt::join(*solver.bounds, ", ")) : "auto");
+  text += picking_config(settings.picking);
   if (config.limits.any()) text += "validate:\n";
   for (const LimitKey& key : limit_keys) {
     if (const auto limit = config.limits.*key.limit)

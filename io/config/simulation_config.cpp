@@ -5,6 +5,7 @@
 #include "io/scan_file.hpp"
 #include "recon/phantoms/arrays.hpp"
 #include "recon/phantoms/catalogue.hpp"
+#include "recon/preparation/reference.hpp"
 
 namespace recon {
 namespace {
@@ -135,16 +136,73 @@ Noise read_noise(const Setting& section) {
   return noise;
 }
 
+ScannerFaults read_faults(const Setting& section) {
+  section.allow({"dead", "reversed", "noisy", "clipped", "gain", "delay", "displacement", "offset",
+                 "crosstalk"});
+  const auto elements = [&](const char* key) {
+    std::vector<int> numbers;
+    if (!section[key]) return numbers;
+    for (const Setting& item : section[key].items()) numbers.push_back(item.integer(0));
+    return numbers;
+  };
+  const auto size = [&](const char* key, Quantity quantity = Quantity::plain) {
+    return section[key] ? section[key].not_negative(quantity) : 0;
+  };
+  return {elements("dead"),
+          elements("reversed"),
+          elements("noisy"),
+          elements("clipped"),
+          size("gain"),
+          size("delay", Quantity::time),
+          size("displacement", Quantity::length),
+          size("offset"),
+          size("crosstalk")};
+}
+
+std::optional<double> read_celsius(const Setting& setting) {
+  if (!setting) return {};
+  const double celsius = setting.not_negative(Quantity::temperature);
+  if (celsius > 95) setting.refuse("must be from 0 to 95 °C");
+  return celsius;
+}
+
+Scanner read_scanner(const Setting& section) {
+  section.allow({"sampling_rate", "samples", "bandwidth", "noise", "water_shot", "temperature",
+                 "water_shot_temperature", "faults"});
+  Scanner scanner{.temperature = read_celsius(section["temperature"]),
+                  .water_shot_temperature = read_celsius(section["water_shot_temperature"]),
+                  .faults = read_faults(section["faults"])};
+  if (scanner.water_shot_temperature && !scanner.temperature) {
+    section["water_shot_temperature"].refuse("needs signals.temperature too");
+  }
+  if (section["sampling_rate"].is_fixed())
+    scanner.sampling_rate = section["sampling_rate"].positive(Quantity::frequency);
+  if (section["samples"].is_fixed()) scanner.samples = section["samples"].integer(16, 1'000'000);
+  if (section["bandwidth"]) scanner.bandwidth = section["bandwidth"].positive();
+  if (scanner.bandwidth > 1.2)
+    section["bandwidth"].refuse("is a share of the frequency, up to 1.2");
+  if (section["noise"]) scanner.noise = section["noise"].not_negative();
+  if (section["water_shot"])
+    scanner.water_shot = section["water_shot"].choice({"true", "false"}) == "true";
+  return scanner;
+}
+
 }  // namespace
 
 SimulationConfig read_simulation_config(const Setting& root) {
-  root.allow({"output", "array", "phantom", "noise", "sound_speed", "frequency"});
+  root.allow({"output", "array", "phantom", "noise", "signals", "sound_speed", "frequency"});
   SimulationConfig config{.output = root["output"].path()};
   Simulation& simulation = config.simulation;
   simulation.phantom = read_phantom(root["phantom"]);
   simulation.noise = read_noise(root["noise"]);
   if (root["sound_speed"]) simulation.medium_speed = root["sound_speed"].positive(Quantity::speed);
   if (root["frequency"]) simulation.frequency = root["frequency"].positive(Quantity::frequency);
+  if (root["signals"]) simulation.scanner = read_scanner(root["signals"]);
+  if (simulation.scanner && simulation.scanner->temperature) {
+    if (root["sound_speed"])
+      root["sound_speed"].refuse("follows from signals.temperature; drop one");
+    simulation.medium_speed = water_speed(*simulation.scanner->temperature);
+  }
   simulation.geometry = read_array(root["array"]);
   if (const Setting file = root["array"]["file"]) config.array_file = file.path();
   return config;

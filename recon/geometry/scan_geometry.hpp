@@ -59,6 +59,12 @@ struct ScanGeometry {
     return {std::int32_t(i / std::ssize(receivers)), std::int32_t(i % std::ssize(receivers))};
   }
 
+  /// Of the scan's measurement `at`, in any shot.
+  [[nodiscard]] double length(Index at) const {
+    const Pair ends = pair(at % per_shot());
+    return norm(receivers[ends.receiver] - emitters[ends.emitter]);
+  }
+
   /// The shape of the scan's times and losses, slowest axis first.
   [[nodiscard]] std::vector<Index> shape() const {
     std::vector<Index> axes;

@@ -4,34 +4,12 @@
 #include "kernels/device.hpp"
 #include "kernels/error.hpp"
 #include "recon/phantoms/catalogue.hpp"
+#include "recon/phantoms/random.hpp"
+#include "recon/preparation/reference.hpp"
 #include "recon/sampling.hpp"
 
 namespace recon {
 namespace {
-
-/// SplitMix64, started afresh for each measurement so that no thread depends on another.
-class Random {
- public:
-  Random(std::uint64_t seed, Index measurement) : state_(mix(mix(seed) + measurement)) {}
-
-  /// In (0, 1].
-  double uniform() { return double((mix(state_ += 0x9e3779b97f4a7c15) >> 11) + 1) * 0x1p-53; }
-
-  std::array<float, 2> normal_pair() {
-    const float radius = std::sqrt(-2 * std::log(float(uniform())));
-    const auto angle = float(2 * std::numbers::pi * uniform());
-    return {radius * std::cos(angle), radius * std::sin(angle)};
-  }
-
- private:
-  static std::uint64_t mix(std::uint64_t z) {
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-    return z ^ (z >> 31);
-  }
-
-  std::uint64_t state_;
-};
 
 /// The ends of the scan's measurement `at`. The phantom of a 2D scan is cut at z = 0.
 std::array<Point, 2> ray_in_phantom(const Layout& layout, Index at) {
@@ -116,6 +94,23 @@ Readings record(const Simulation& simulation, const Phantom& phantom, const Layo
   return readings;
 }
 
+/// The scan keeps the array's nominal positions, and signals in place of its readings.
+void record_with_scanner(const Simulation& simulation, const Scanner& scanner,
+                         const Phantom& phantom, Scan& scan) {
+  const std::uint64_t seed = simulation.noise.seed;
+  const Layout built(displaced(simulation.geometry, scanner.faults.displacement, seed));
+  Simulation in_water = simulation;
+  in_water.noise = {.time = simulation.noise.time, .seed = ~seed};
+  if (scanner.water_shot_temperature)
+    in_water.medium_speed = water_speed(*scanner.water_shot_temperature);
+  scan.signals = record_signals(scanner, built.geometry(), record(simulation, phantom, built),
+                                record(in_water, {{}, in_water.medium_speed}, built), seed);
+  scan.temperature = scanner.temperature;
+  if (!scanner.water_shot) return;
+  scan.reference_speed = in_water.medium_speed;
+  scan.reference_temperature = scanner.water_shot_temperature;
+}
+
 }  // namespace
 
 Scan simulate(const Simulation& simulation) {
@@ -125,7 +120,11 @@ Scan simulate(const Simulation& simulation) {
   if (const Box bounds = phantom.bounds(); bounds.longest() > 0) {
     scan.truth = phantom.sample(truth_axes(bounds, simulation.phantom.spacing, layout));
   }
-  scan.readings = record(simulation, phantom, layout);
+  if (simulation.scanner) {
+    record_with_scanner(simulation, *simulation.scanner, phantom, scan);
+  } else {
+    scan.readings = record(simulation, phantom, layout);
+  }
   return scan;
 }
 

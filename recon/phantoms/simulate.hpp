@@ -5,6 +5,7 @@
 #include <string>
 
 #include "recon/phantoms/phantom.hpp"
+#include "recon/phantoms/scanner.hpp"
 #include "recon/scan.hpp"
 
 namespace recon {
@@ -28,8 +29,9 @@ struct Simulation {
   ScanGeometry geometry;
   PhantomSettings phantom;
   Noise noise;
-  double medium_speed = 1500;  ///< m/s
-  double frequency = 2.5e6;    ///< Hz
+  double medium_speed = 1500;      ///< m/s
+  double frequency = 2.5e6;        ///< Hz
+  std::optional<Scanner> scanner;  ///< set: signals in place of times and losses
 };
 
 /// Times and losses from exact straight-line integrals, with the phantom as the truth. The same

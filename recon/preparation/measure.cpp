@@ -159,6 +159,7 @@ void add_sigma_and_loss(const Scan& scan, const Layout& layout, Measurements& me
   }
 
   if (readings.loss.empty()) return;
+  measurements.loss_scatter = readings.loss_scatter;
   const auto megahertz = float(readings.loss_frequency / 1e6);
   measurements.loss = gather(measurements, layout, [&](Index at, Index place, float) {
     const bool usable = std::isfinite(readings.loss[at]) && !std::isnan(measurements.delay[place]);

@@ -44,8 +44,8 @@ double checked_water_speed(const Scan& scan, double celsius, const char* dataset
                    scan.name, dataset, celsius);
 }
 
-/// As Reference, with a speed of 0 when the scan does not say.
-Reference stated_reference(const Scan& scan) {
+/// Before any drift.
+Reference stated_medium(const Scan& scan) {
   if (scan.reference_speed) return {*scan.reference_speed, *scan.reference_speed, "from the scan"};
   const std::optional<double> celsius =
       scan.reference_temperature ? scan.reference_temperature : scan.temperature;
@@ -75,9 +75,15 @@ double water_speed(double celsius) {
   return speed;
 }
 
+Reference stated_reference(const Scan& scan) {
+  Reference reference = stated_medium(scan);
+  follow_drift(scan, reference);
+  return reference;
+}
+
 Reference find_reference(const Scan& scan, const Layout& layout) {
   const Readings& readings = scan.readings;
-  Reference reference = stated_reference(scan);
+  Reference reference = stated_medium(scan);
   const bool uses_tof = readings.delay.empty();
   const auto check_and_fit = [&](const char* dataset, const std::vector<double>& speeds) {
     if (speeds.empty()) return;

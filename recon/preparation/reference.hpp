@@ -17,6 +17,9 @@ struct Reference {
   std::string source;     ///< such as "fitted to the times"
 };
 
+/// The speed that the scan states, else that of its temperature, else 0.
+Reference stated_reference(const Scan& scan);
+
 /// The speed that the scan states, else that of its temperature, else the commonest along its rays.
 /// InputError when the times, the positions and that speed cannot all be in SI units.
 Reference find_reference(const Scan& scan, const Layout& layout);

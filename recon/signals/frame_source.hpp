@@ -35,6 +35,9 @@ class FrameSource {
   /// recorded is all zero or NaN. Most reads are of whole frames, in ascending order. They may come
   /// from any thread, but never two at once, not even to two sources.
   virtual void read(Index first, Index count, void* samples) const = 0;
+
+  /// Whether `read` may be called by several threads at once after all.
+  [[nodiscard]] virtual bool is_concurrent() const { return false; }
 };
 
 /// The raw data of a scan.

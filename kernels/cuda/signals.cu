@@ -1,0 +1,7 @@
+#include "kernels/cuda/launch.cuh"
+#include "kernels/signals/compare.hpp"
+#include "kernels/signals/level.hpp"
+
+RECON_CUDA_FOR_EACH(recon::team::PerTrace<recon::Level>);
+RECON_CUDA_FOR_EACH(recon::team::PerTrace<recon::Detect>);
+RECON_CUDA_FOR_EACH(recon::team::PerTrace<recon::Compare>);

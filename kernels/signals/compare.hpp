@@ -1,0 +1,154 @@
+#pragma once
+
+#include <numbers>
+
+#include "kernels/signals/detect.hpp"
+
+namespace recon {
+
+/// One pulse in its window.
+struct Pulse {
+  Analytic z;
+  int columns;
+  Arrival arrival;
+};
+
+/// How a pulse lags another, in columns.
+struct Match {
+  float upright;   ///< the crest of their correlation that is nearest to its envelope's peak
+  float inverted;  ///< the trough
+  bool is_inverted;
+  float incoherence;  ///< 1 − the squared normalised correlation
+  float noise_share;  ///< as much of that as noise explains
+
+  [[nodiscard]] RECON_KERNEL float nearest() const { return is_inverted ? inverted : upright; }
+};
+
+/// Starts from the rises and climbs the envelope of the complex correlation, which has no cycles
+/// to skip. The phase there gives the fraction of a sample.
+RECON_KERNEL Match match(const Pulse& pulse, const Pulse& reference, int width) {
+  constexpr float pi = std::numbers::pi_v<float>;
+  const int from = std::max(0, reference.arrival.peak - 3 * width / 2);
+  const int to = std::min(reference.columns, reference.arrival.peak + 3 * width / 2 + 1);
+  const auto at = [&](int lag) {
+    return pulse.z.correlate(reference.z, lag, std::max(from, -lag),
+                             std::min(to, pulse.columns - lag));
+  };
+  int lag = int(std::floor(pulse.arrival.rise - reference.arrival.rise + 0.5F));
+  Phasor before = at(lag - 1);
+  Phasor best = at(lag);
+  Phasor after = at(lag + 1);
+  for (int step = 0; step < width / 2; ++step) {
+    if (after.power() > best.power()) {
+      before = best, best = after, after = at(++lag + 1);
+    } else if (before.power() > best.power()) {
+      after = best, best = before, before = at(--lag - 1);
+    } else {
+      break;
+    }
+  }
+  // Scaled, so that fourth powers of any unit stay within a float.
+  const float energy = pulse.z.energy(std::max(0, from + lag), std::min(pulse.columns, to + lag));
+  const float reference_energy = reference.z.energy(from, to);
+  const float scale = 1 / (std::sqrt(energy) * std::sqrt(reference_energy));
+  const auto scaled = [=](Phasor c) { return Phasor{scale * c.re, scale * c.im}; };
+  before = scaled(before), best = scaled(best), after = scaled(after);
+
+  const float fall = std::log(best.power() / before.power());
+  const float rise = std::log(after.power() / best.power());
+  const float offset = fall > rise ? clamped(0.5F * (fall + rise) / (fall - rise), -1, 1) : 0;
+  const Phasor early = best.times_conjugate(before);
+  const Phasor late = after.times_conjugate(best);
+  const float turn = Phasor{early.re + late.re, early.im + late.im}.angle();
+  const float phase = best.angle() + turn * offset;
+  const float to_crest = phase - 2 * pi * std::floor(phase / (2 * pi) + 0.5F);
+  const float to_trough = to_crest - std::copysign(pi, to_crest);
+  const float peak = float(lag) + offset;
+  return {peak - to_crest / turn, peak - to_trough / turn, std::abs(to_crest) > pi / 2,
+          greater(0, 1 - best.power() * std::exp(0.25F * (fall + rise) * offset)),
+          float(to - from) *
+              (pulse.arrival.noise / energy + reference.arrival.noise / reference_energy)};
+}
+
+/// One shot's windows, analysed.
+struct ShotView {
+  Analytic windows;
+  const Gate* gates;
+  const Arrival* arrivals;  ///< null when there is no such shot
+  const std::uint8_t* clipped;
+  double start;  ///< the time of a trace's first sample, in samples
+};
+
+/// Turns the object's and the water's arrivals into a pick.
+struct Compare {
+  ShotView object;
+  ShotView water;
+  Pulse model;
+  const float* disparity;  ///< for the stereo picker
+  int columns;
+  int width;
+  float rate;
+  Picker picker;
+  TracePick* picks;
+
+  RECON_KERNEL void operator()(Index row) const {
+    const bool has_water = water.arrivals != nullptr;
+    const Pulse pulse{object.windows.from(row * columns), columns, object.arrivals[row]};
+    const Pulse reference =
+        has_water ? Pulse{water.windows.from(row * columns), columns, water.arrivals[row]} : model;
+    const double start = object.start + object.gates[row].start;
+    const double water_start = has_water ? water.start + water.gates[row].start : 0;
+
+    TracePick pick{.noise = pulse.arrival.noise, .flags = pick_tried};
+    if (pulse.arrival.heard && reference.arrival.heard) pick.flags |= pick_heard;
+    if (object.clipped[row] != 0 || (has_water && water.clipped[row] != 0)) {
+      pick.flags |= pick_clipped;
+    }
+    if (has_water && reference.arrival.found) {
+      const Match found = match(reference, model, width);
+      pick.water_time = seconds(water_start + model.arrival.rise + found.nearest());
+      if (found.is_inverted) pick.flags |= pick_water_inverted;
+    }
+    if (pulse.arrival.found) pick.onset = seconds(start + pulse.arrival.onset);
+    if (pulse.arrival.found && reference.arrival.found) {
+      time(pulse, reference, row, has_water ? start - water_start : start + model.arrival.rise,
+           pick);
+      pick.loss =
+          10 * std::log10((has_water ? reference.arrival.energy : 1) / pulse.arrival.energy);
+      pick.frequency = pulse.arrival.frequency * rate / two_pi;
+      pick.water_frequency = reference.arrival.frequency * rate / two_pi;
+    }
+    picks[row] = pick;
+  }
+
+ private:
+  static constexpr float two_pi = 2 * std::numbers::pi_v<float>;
+
+  [[nodiscard]] RECON_KERNEL float seconds(double samples) const { return float(samples) / rate; }
+
+  RECON_KERNEL void time(const Pulse& pulse, const Pulse& reference, Index row, double shift,
+                         TracePick& pick) const {
+    const Match found = match(pulse, reference, width);
+    const float noise = pulse.arrival.noise / pulse.arrival.power +
+                        reference.arrival.noise / reference.arrival.power;
+    float other = pulse.arrival.rise - reference.arrival.rise;
+    if (picker == Picker::aic) other = pulse.arrival.onset - reference.arrival.onset;
+    if (picker == Picker::stereo) other = disparity[row * columns + pulse.arrival.peak];
+
+    // The phase is the finer clock, until several paths overlap; then the leading edge is truer.
+    const float distortion = greater(0, found.incoherence - found.noise_share);
+    float share = picker == Picker::correlation ? 0 : 1;
+    if (picker == Picker::combined) share = distortion / (distortion + 0.01F + 10 * noise);
+    pick.delay = seconds(shift + found.upright + share * (other - found.upright));
+    pick.inverted_delay = seconds(shift + found.inverted + share * (other - found.inverted));
+    if (found.is_inverted) pick.flags |= pick_inverted;
+
+    // In radians. No ray describes a wave to better than a twentieth of its period.
+    const float edge_gain = share * float(width) * reference.arrival.frequency / 2;
+    const float variance =
+        0.1F + 0.5F * found.incoherence + noise * (1 + edge_gain * edge_gain) / 2;
+    pick.sigma = std::sqrt(variance) / (model.arrival.frequency * rate);
+  }
+};
+
+}  // namespace recon

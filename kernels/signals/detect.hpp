@@ -1,0 +1,141 @@
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/signals/team.hpp"
+#include "kernels/signals/types.hpp"
+
+namespace recon {
+
+struct Phasor {
+  float re, im;
+
+  [[nodiscard]] RECON_KERNEL float power() const { return re * re + im * im; }
+  [[nodiscard]] RECON_KERNEL float angle() const { return std::atan2(im, re); }
+  [[nodiscard]] RECON_KERNEL Phasor times_conjugate(Phasor b) const {
+    return {re * b.re + im * b.im, im * b.re - re * b.im};
+  }
+};
+
+/// A band-passed window and its Hilbert transform.
+struct Analytic {
+  const float* re;
+  const float* im;
+
+  [[nodiscard]] RECON_KERNEL Analytic from(Index t) const { return {re + t, im + t}; }
+  [[nodiscard]] RECON_KERNEL float power(int t) const { return re[t] * re[t] + im[t] * im[t]; }
+
+  [[nodiscard]] RECON_KERNEL float energy(int first, int last) const {
+    return team::sum(first, last, [*this](int t) { return power(t); });
+  }
+
+  /// Σ this(t + lag) · conj(other(t))
+  [[nodiscard]] RECON_KERNEL Phasor correlate(Analytic other, int lag, int first, int last) const {
+    const float* const a = re;
+    const float* const b = im;
+    const float* const c = other.re;
+    const float* const d = other.im;
+    return {team::sum(first, last, [=](int t) { return a[t + lag] * c[t] + b[t + lag] * d[t]; }),
+            team::sum(first, last, [=](int t) { return b[t + lag] * c[t] - a[t + lag] * d[t]; })};
+  }
+};
+
+/// Finds the first pulse of each window.
+struct Detect {
+  /// Of peak power to noise. Noise alone gets there in about one window of a hundred.
+  static constexpr float least_ratio = 30;
+
+  Analytic windows;
+  const Gate* gates;
+  int columns;
+  int usable_columns;  ///< a matched filter leaves the rest incomplete
+  int width;           ///< of the pulse's envelope at half height
+  float threshold;     ///< of the largest envelope: anything earlier and weaker is no arrival
+  bool use_aic;
+  Arrival* arrivals;
+
+  RECON_KERNEL void operator()(Index row) const {
+    const int last = std::min(gates[row].last, usable_columns);
+    arrivals[row] = detect(windows.from(row * columns), gates[row].first, last);
+  }
+
+ private:
+  [[nodiscard]] RECON_KERNEL Arrival detect(Analytic z, int first, int last) const {
+    Arrival arrival;
+    const int quarter = (last - first) / 4;
+    if (quarter < 2) return arrival;
+    arrival.noise = INFINITY;
+    for (int from = first; from < first + 4 * quarter; from += quarter) {
+      arrival.noise = lesser(arrival.noise, z.energy(from, from + quarter) / float(quarter));
+    }
+    const auto power = [z](int t) { return z.power(t); };
+    const float most = team::largest(first, last, power);
+    arrival.heard = most > least_ratio * arrival.noise;
+    if (!arrival.heard) return arrival;
+
+    const auto first_above = [z](int from, int to, float level) {
+      return team::first_where(from, to, [=](int t) { return z.power(t) >= level; });
+    };
+    const float level = greater(threshold * threshold * most, 0.7F * least_ratio * arrival.noise);
+    const int front = first_above(first, last, level);
+    const int reach = std::min(last, front + width + 1);
+    arrival.power = team::largest(front, reach, power);
+    arrival.peak = first_above(front, reach, 0.9999F * arrival.power);
+    const int earliest = std::max(first, arrival.peak - 2 * width);
+    const int half = first_above(earliest, arrival.peak, arrival.power / 4);
+    arrival.found = half - width / 3 > first && arrival.peak + width / 2 < last;
+    if (!arrival.found) return arrival;
+
+    arrival.rise = crossing(z, half, arrival.power / 4);
+    arrival.onset = use_aic ? akaike_onset(z, std::max(first, half - 2 * width), arrival)
+                            : foot(z, first, half, arrival);
+    const int from = std::max(first, half - width);
+    const int to = std::min(last, half + 5 * width);
+    arrival.energy = z.energy(from, to) - arrival.noise * float(to - from);
+    arrival.frequency = z.correlate(z, 1, from, to - 1).angle();
+    return arrival;
+  }
+
+  /// Where the envelope passes a level, just before column `above`.
+  RECON_KERNEL static float crossing(Analytic z, int above, float level) {
+    const float low = std::sqrt(z.power(above - 1));
+    const float high = std::sqrt(z.power(above));
+    return float(above) -
+           (high > low ? clamped((high - std::sqrt(level)) / (high - low), 0, 1) : 0);
+  }
+
+  /// Down the leading edge to a twentieth of the peak, the noise or a valley.
+  RECON_KERNEL static float foot(Analytic z, int first, int t, const Arrival& arrival) {
+    const float level = greater(arrival.power / 400, 3 * arrival.noise);
+    while (t - 1 > first && z.power(t - 1) > level && z.power(t - 1) < z.power(t)) --t;
+    return crossing(z, t, level);
+  }
+
+  /// The split into a quiet and a loud part, averaged by Akaike weights (Zhang, Thurber and Rowe,
+  /// BSSA 93, 2003). The floor stands in for the noise that a clean trace lacks.
+  RECON_KERNEL static float akaike_onset(Analytic z, int first, const Arrival& arrival) {
+    const int last = arrival.peak + 1;
+    const float floor = arrival.power / 2500;
+    const float total = z.energy(first, last);
+    float before = 0;
+    float least = INFINITY;
+    float weights = 0;
+    float moment = 0;
+    for (int t = first + 1; t < last; ++t) {
+      before += z.power(t - 1);
+      const auto quiet = float(t - first);
+      const auto loud = float(last - t);
+      const float aic = quiet * std::log(before / quiet + floor) +
+                        loud * std::log((total - before) / loud + floor);
+      const float lower = lesser(aic, least);
+      const float fade = std::exp((lower - least) / 2);
+      const float weight = std::exp((lower - aic) / 2);
+      weights = fade * weights + weight;
+      moment = fade * moment + weight * (float(t) - 0.5F);
+      least = lower;
+    }
+    return moment / weights;
+  }
+};
+
+}  // namespace recon

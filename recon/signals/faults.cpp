@@ -1,0 +1,190 @@
+#include "recon/signals/faults.hpp"
+
+#include <numeric>
+
+#include "recon/preparation/dead_elements.hpp"
+#include "recon/sampling.hpp"
+
+namespace recon {
+namespace {
+
+using Signs = std::vector<std::int8_t>;
+
+/// Each list below has the emitters and then the receivers.
+class Poll {
+ public:
+  Poll(const ScanGeometry& geometry, std::span<const Link> links, std::span<const TracePick> picks)
+      : emitters_(int(geometry.emitters.size())), faults_(emitters_ + geometry.receivers.size()) {
+    for (const Link& link : links) {
+      if ((picks[link.at].flags & pick_tried) == 0) continue;
+      votes_.push_back({link.pair.emitter, emitters_ + link.pair.receiver, picks[link.at]});
+    }
+  }
+
+  void find_dead() {
+    // A trace that holds nothing at all was perhaps left out, as half of a ring's pairs often are.
+    const auto heard = means([](const Vote& vote) {
+      return (vote.pick.flags & pick_heard) != 0 ? 1 : vote.pick.noise > 0 ? 0 : NAN;
+    });
+    const auto tried = means([](const Vote&) { return 1; });
+    const double usual = typical(heard, 0.75);
+    mark(fault_dead,
+         [&](int element) { return tried[element] > 0 && !(heard[element] > usual / 5); });
+    std::erase_if(votes_, [&](const Vote& vote) {
+      return ((faults_[vote.emitter] | faults_[vote.receiver]) & fault_dead) != 0;
+    });
+  }
+
+  /// Only a receiver adds noise. In traces without any, what passes for it is the pulse's coda.
+  void find_noisy(double pulse_power) {
+    const auto level = means([&](const Vote& vote) {
+      return std::log(std::max<double>(vote.pick.noise, 1e-6 * pulse_power));
+    });
+    const double usual = typical({level.begin() + emitters_, level.end()}, 0.5);
+    mark(fault_noisy, [&](int element) {
+      return element >= emitters_ && level[element] > usual + std::log(10);
+    });
+  }
+
+  /// A receiver that clips does so for every emitter, so emitters answer only for what is left.
+  void find_clipped() {
+    const auto clipped = [&](const Vote& vote) {
+      if ((faults_[vote.receiver] & fault_clipped) != 0) return double(NAN);
+      return (vote.pick.flags & pick_clipped) != 0 ? 1.0 : 0.0;
+    };
+    for (const bool receiving : {true, false}) {
+      const auto share = means(clipped);
+      mark(fault_clipped, [&](int element) {
+        return (element >= emitters_) == receiving && share[element] > 0.3;
+      });
+    }
+  }
+
+  /// Signs whose products best explain which traces have `flag`; most emitters are positive.
+  [[nodiscard]] Signs factorise(PickFlag flag, float TracePick::*time) const {
+    const auto polarity = [&](const Vote& vote) {
+      return std::isnan(vote.pick.*time) ? NAN : (vote.pick.flags & flag) != 0 ? -1.0 : 1.0;
+    };
+    Signs signs(faults_.size(), 1);
+    // Through tissue a few pulses only seem inverted, so it takes a clear majority.
+    if (typical(means(polarity), 0.5) < -0.3) std::fill(signs.begin() + emitters_, signs.end(), -1);
+    for (int round = 0; round < 4; ++round) {
+      const auto agreement = means([&](const Vote& vote) {
+        return polarity(vote) * signs[vote.emitter] * signs[vote.receiver];
+      });
+      for (int element = 0; element < std::ssize(signs); ++element) {
+        const bool in_turn = (element >= emitters_) == (round % 2 == 0);
+        if (in_turn && agreement[element] < -0.3) signs[element] = std::int8_t(-signs[element]);
+      }
+    }
+    return signs;
+  }
+
+  /// Marks those against the majority of their role, and returns the product of the majorities.
+  int mark_reversed(const Signs& signs) {
+    const auto split = signs.begin() + emitters_;
+    const int sending = std::accumulate(signs.begin(), split, 0) < 0 ? -1 : 1;
+    const int receiving = std::accumulate(split, signs.end(), 0) < 0 ? -1 : 1;
+    const auto voted = means([](const Vote& vote) { return vote.pick.delay; });
+    mark(fault_reversed, [&](int element) {
+      return !std::isnan(voted[element]) &&
+             signs[element] != (element < emitters_ ? sending : receiving);
+    });
+    return sending * receiving;
+  }
+
+  [[nodiscard]] Faults result(const Signs& signs, bool shot_inverted) const {
+    return {{faults_.begin(), faults_.begin() + emitters_},
+            {faults_.begin() + emitters_, faults_.end()},
+            shot_inverted,
+            {signs.begin(), signs.begin() + emitters_},
+            {signs.begin() + emitters_, signs.end()}};
+  }
+
+ private:
+  struct Vote {
+    int emitter;
+    int receiver;
+    TracePick pick;
+  };
+
+  /// Each element's mean of value(vote), where that is not NaN.
+  template <class Value>
+  [[nodiscard]] std::vector<double> means(const Value& value) const {
+    std::vector<double> sums(faults_.size());
+    std::vector<double> counts(faults_.size());
+    for (const Vote& vote : votes_) {
+      const double term = value(vote);
+      if (std::isnan(term)) continue;
+      for (const int element : {vote.emitter, vote.receiver})
+        sums[element] += term, ++counts[element];
+    }
+    std::ranges::transform(sums, counts, sums.begin(), std::divides{});
+    return sums;
+  }
+
+  static double typical(std::vector<double> values, double fraction) {
+    std::erase_if(values, [](double value) { return std::isnan(value); });
+    return quantile(std::move(values), fraction);
+  }
+
+  template <class Predicate>
+  void mark(Fault fault, const Predicate& has_it) {
+    for (int element = 0; element < std::ssize(faults_); ++element) {
+      if (has_it(element)) faults_[element] |= fault;
+    }
+  }
+
+  int emitters_;
+  std::vector<std::uint8_t> faults_;
+  std::vector<Vote> votes_;
+};
+
+/// An element that works in one role may have been left out of the other.
+void pardon_unrecorded(std::span<const Link> links, std::span<const TracePick> picks,
+                       Faults& faults) {
+  std::vector<bool> sent(faults.emitters.size());
+  std::vector<bool> received(sent.size());
+  Index empty = 0;
+  for (const Link& link : links) {
+    const bool recorded = picks[link.at].noise > 0 || (picks[link.at].flags & pick_heard) != 0;
+    if (recorded) sent[link.pair.emitter] = received[link.pair.receiver] = true;
+    empty += Index(!recorded);
+  }
+  if (empty < std::ssize(links) / 3) return;
+  for (std::size_t element = 0; element < sent.size(); ++element) {
+    if (sent[element] == received[element]) continue;
+    (sent[element] ? faults.receivers : faults.emitters)[element] &= ~fault_dead;
+  }
+}
+
+}  // namespace
+
+Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
+                   std::span<const TracePick> picks, bool has_water, double pulse_power) {
+  Poll poll(geometry, links, picks);
+  poll.find_dead();
+  poll.find_noisy(pulse_power);
+  poll.find_clipped();
+  if (has_water) poll.mark_reversed(poll.factorise(pick_water_inverted, &TracePick::water_time));
+  const Signs signs = poll.factorise(pick_inverted, &TracePick::delay);
+  const bool inverted = poll.mark_reversed(signs) < 0;
+  // The model pulse may itself be from a reversed element.
+  Faults faults = poll.result(signs, inverted && has_water);
+  if (geometry.emitters == geometry.receivers) pardon_unrecorded(links, picks, faults);
+  return faults;
+}
+
+std::vector<int> having(Fault fault, std::span<const std::uint8_t> elements) {
+  std::vector<int> found;
+  for (int element = 0; element < std::ssize(elements); ++element) {
+    if ((elements[element] & fault) != 0) found.push_back(element);
+  }
+  return found;
+}
+
+std::string name_faulty(const Faults& faults, Fault fault, const ScanGeometry& geometry) {
+  return name_elements({having(fault, faults.emitters), having(fault, faults.receivers)}, geometry);
+}
+
+}  // namespace recon

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "recon/geometry/scan_geometry.hpp"
+
+namespace recon {
+
+/// A measurement between two elements at different places.
+struct Link {
+  Index at;
+  Pair pair;
+  double length;
+};
+
+/// What is said of elements rests on these: all measurements of a small scan, and of a large one
+/// enough for each element.
+std::vector<Link> sample_links(const ScanGeometry& geometry);
+
+}  // namespace recon

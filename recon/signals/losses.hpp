@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "recon/signals/links.hpp"
+#include "recon/signals/plan.hpp"
+
+namespace recon {
+
+/// Without a water shot: refers each pick's loss and frequency to what its elements give through
+/// water, as fitted to these links and carried on to longer rays by a power of the length.
+void refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_water,
+                    std::span<TracePick> picks);
+
+/// Fills the readings' losses, wherever they have a delay.
+///
+/// Focusing moves energy between neighbouring rays, and interference distorts single pulses. The
+/// more the picks show of that, the more each loss is taken from the energy and the spectral shift
+/// of its whole Fresnel zone.
+void estimate_losses(const ScanGeometry& geometry, const PickPlan& plan,
+                     std::span<const TracePick> picks, Readings& readings);
+
+}  // namespace recon

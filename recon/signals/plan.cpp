@@ -1,0 +1,225 @@
+#include "recon/signals/plan.hpp"
+
+#include "kernels/signals/detect.hpp"
+#include "recon/preparation/reference.hpp"
+#include "recon/sampling.hpp"
+#include "recon/signals/specimen.hpp"
+#include "recon/signals/spectrum.hpp"
+
+namespace recon {
+namespace {
+
+constexpr double two_pi = 2 * std::numbers::pi;
+
+void require_usable(const Scan& scan, const PickSettings& settings) {
+  const auto& [object, water, excitation] = scan.signals;
+  for (const FrameSource* source : {object.get(), water.get()}) {
+    if (source == nullptr) continue;
+    const TraceFormat format = source->format();
+    const Index expected = scan.geometry.shots() * scan.geometry.per_shot();
+    if (source->traces() != expected &&
+        (source == object.get() || source->traces() != scan.geometry.per_shot())) {
+      throw InputError("{} has {} traces, but the geometry calls for {}", source->name(),
+                       source->traces(), expected);
+    }
+    if (format.samples < 16) {
+      throw InputError("{} has only {} samples a trace; time must be its last axis", source->name(),
+                       format.samples);
+    }
+    if (std::abs(format.sampling_rate / object->format().sampling_rate - 1) > 1e-6) {
+      throw InputError("{} is sampled at {:g} Hz, but the object at {:g} Hz; resample one of them",
+                       source->name(), format.sampling_rate, object->format().sampling_rate);
+    }
+  }
+  if (settings.picker == Picker::stereo && !water) {
+    throw InputError("{}: the stereo picker needs a water shot; add one or change picking.picker",
+                     scan.name);
+  }
+  if (settings.band && (*settings.band)[1] >= object->format().sampling_rate / 2) {
+    throw InputError("{}: picking.band must end below half the sampling rate, {:g} Hz", scan.name,
+                     object->format().sampling_rate / 2);
+  }
+}
+
+[[noreturn]] void refuse_silence(const FrameSource& source) {
+  throw InputError(
+      "{}: no whole pulse stands out from the noise; check that time is the last axis, and "
+      "picking.band and picking.blank if they are set",
+      source.name());
+}
+
+/// Of unit energy, and without the silence that it is often padded with.
+std::vector<double> trimmed_code(std::vector<double> code) {
+  double energy = 0;
+  for (const double value : code) energy += value * value;
+  for (double& value : code) value /= std::sqrt(energy);
+  while (!code.empty() && !(std::abs(code.back()) > 1e-4)) code.pop_back();
+  return code;
+}
+
+Band choose_band(Spectrum spectrum, const PickSettings& settings, double rate) {
+  if (!settings.band_pass) return {spectrum.centre / 8, 0.5 - spectrum.centre / 8};
+  if (settings.band) return {(*settings.band)[0] / rate, (*settings.band)[1] / rate};
+  const double room = std::min(spectrum.centre, 0.5 - spectrum.centre);
+  const double half = std::min(0.7 * room, 3 * spectrum.spread);
+  return {spectrum.centre - half, spectrum.centre + half};
+}
+
+/// A pulse of a specimen.
+struct Sighting {
+  Index row;
+  double length;
+  double time;  ///< of its rise
+  Arrival arrival;
+  bool clipped;
+};
+
+std::vector<Sighting> sight(const Specimen& specimen, const AnalysedWindows& analysed) {
+  const TraceFormat& format = specimen.format();
+  std::vector<Sighting> sightings;
+  for (Index row = 0; row < specimen.size(); ++row) {
+    const Arrival arrival = analysed.arrivals.data()[row];
+    if (!arrival.found) continue;
+    sightings.push_back({row, specimen.lengths()[row],
+                         format.start_time + arrival.rise / format.sampling_rate, arrival,
+                         analysed.clipped.data()[row] != 0});
+  }
+  std::ranges::stable_sort(sightings, {}, &Sighting::length);
+  return sightings;
+}
+
+/// The median slope between rays of unlike length; NaN when there are too few.
+double fit_speed(const std::vector<Sighting>& sightings) {
+  std::vector<double> slownesses;
+  const std::size_t apart = sightings.size() / 2;
+  for (std::size_t i = 0; i + apart < sightings.size(); ++i) {
+    const Sighting& near = sightings[i];
+    const Sighting& far = sightings[i + apart];
+    if (far.length < 1.05 * near.length) continue;
+    slownesses.push_back((far.time - near.time) / (far.length - near.length));
+  }
+  return slownesses.size() >= 8 ? 1 / median(slownesses) : NAN;
+}
+
+double choose_speed(const Scan& scan, const std::vector<Sighting>& sightings, double stated) {
+  const double fitted = fit_speed(sightings);
+  if (std::isnan(fitted) && stated > 0) return stated;
+  if (std::isnan(fitted)) {
+    throw InputError(
+        "{}: the rays are too few or too alike to fit the medium's speed; add "
+        "/reference/sound_speed, or /temperature for water",
+        scan.name);
+  }
+  const double expected = stated > 0 ? stated : fitted;
+  if (!(fitted > 0 && std::isfinite(fitted) && std::abs(std::log(fitted / expected)) < 0.5)) {
+    throw InputError(
+        "{}: the pulses travel at {:.4g} m/s{}; check that `sampling_rate` is in Hz, the positions "
+        "in metres, and the axes in the order emitter, receiver, time",
+        scan.name, fitted, stated > 0 ? fmt::format(", not {:.4g}", stated) : "");
+  }
+  return fitted;
+}
+
+std::vector<double> offsets(const std::vector<Sighting>& sightings, double speed) {
+  std::vector<double> values(sightings.size());
+  std::ranges::transform(sightings, values.begin(),
+                         [&](const Sighting& seen) { return seen.time - seen.length / speed; });
+  return values;
+}
+
+/// Of the clearer half, the pulse of middling frequency.
+Sighting typical(std::vector<Sighting> sightings) {
+  std::ranges::stable_sort(sightings, {}, [](const Sighting& seen) {
+    return seen.clipped ? INFINITY : seen.arrival.noise / seen.arrival.power;
+  });
+  sightings.resize(ceil_div<std::size_t>(sightings.size(), 2));
+  std::ranges::stable_sort(sightings, {}, [](auto& seen) { return seen.arrival.frequency; });
+  return sightings[sightings.size() / 2];
+}
+
+void adopt_model(const AnalysedWindows& analysed, int samples, const Sighting& seen,
+                 PickPlan& plan) {
+  const Analytic z = Analytic{analysed.re.data(), analysed.im.data()}.from(seen.row * samples);
+  Arrival arrival = seen.arrival;
+  int fall = arrival.peak;
+  while (fall + 1 < samples && z.power(fall + 1) > arrival.power / 4) ++fall;
+  plan.width = std::max(3, int(std::lround(fall + 0.5 - arrival.rise)));
+
+  const int first = std::max(0, arrival.peak - 2 * plan.width);
+  const int last = std::min(samples, arrival.peak + 2 * plan.width + 1);
+  arrival.peak -= first;
+  arrival.onset -= float(first);
+  arrival.rise -= float(first);
+  plan.model = {{z.re + first, z.re + last}, {z.im + first, z.im + last}, arrival};
+
+  // A Gaussian spectrum's variance, from how much one sample's lag lowers the autocorrelation.
+  const double kept = std::sqrt(z.correlate(z, 1, first, last - 1).power()) / z.energy(first, last);
+  plan.frequency = arrival.frequency * plan.rate / two_pi;
+  plan.spread = std::sqrt(-2 * std::log(kept)) * plan.rate / two_pi;
+}
+
+/// Soft tissue is within 3% of water; the object's own pulses may ask for more.
+double largest_delay(const std::vector<Sighting>& in_object, double longest, const PickPlan& plan) {
+  std::vector<double> sizes = offsets(in_object, plan.speed);
+  for (double& size : sizes) size = std::abs(size - plan.time_zero);
+  return std::fmax(0.03 * longest / plan.speed, 1.5 * quantile(sizes, 0.95));
+}
+
+void size_windows(double max_delay, int samples, PickPlan& plan) {
+  constexpr int short_trace = 256;
+  plan.max_delay = int(std::min<double>(samples, std::ceil(max_delay * plan.rate)));
+  plan.lead = plan.max_delay + 3 * plan.width;
+  const int needed = plan.lead + plan.max_delay + 5 * plan.width + int(plan.code.size());
+  plan.columns = samples <= short_trace ? samples : std::min(samples, ceil_div(needed, 16) * 16);
+}
+
+}  // namespace
+
+Gate PickPlan::gate(const TraceFormat& format, double length) const {
+  const auto sample_at = [&](double time) {
+    return int(std::lround(std::clamp((time - format.start_time) * rate, -1e9, 1e9)));
+  };
+  const int start = columns >= format.samples ? 0 : sample_at(time_zero + length / speed) - lead;
+  const int first = std::clamp(std::max(0, sample_at(blank)) - start, 0, columns);
+  return {start, first, std::clamp(format.samples - start, first, columns)};
+}
+
+PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
+  require_usable(scan, settings);
+  const auto& [object, water, excitation] = scan.signals;
+  const FrameSource& source = water ? *water : *object;
+  const int samples = source.format().samples;
+  const double stated_speed = stated_reference(scan).shot_speed;
+  const Specimen specimen(source, scan.geometry);
+  if (specimen.size() == 0) refuse_silence(source);
+
+  PickPlan plan{.settings = settings, .rate = source.format().sampling_rate};
+  if (settings.matched_filter) plan.code = trimmed_code(excitation);
+  plan.blank = settings.blank ? *settings.blank : specimen.end_of_crosstalk(stated_speed);
+  const Spectrum spectrum = find_spectrum(specimen.cleaned(plan), samples);
+  if (!(spectrum.centre > 0)) refuse_silence(source);
+  plan.band = choose_band(spectrum, settings, plan.rate);
+  plan.width = std::max(3, int(0.3 / spectrum.spread));  // as for a Gaussian pulse
+
+  const AnalysedWindows analysed = specimen.analyse(plan);
+  std::vector<Sighting> in_water = sight(specimen, analysed);
+  if (std::ssize(in_water) <= specimen.size() / 30) refuse_silence(source);
+  std::vector<Sighting> in_object = in_water;
+  plan.speed = choose_speed(scan, in_water, stated_speed);
+  // The shortest rays are the likeliest to have missed the object.
+  if (!water) in_water.resize(ceil_div<std::size_t>(in_water.size(), 4));
+  plan.time_zero = median(offsets(in_water, plan.speed));
+  adopt_model(analysed, samples, typical(in_water), plan);
+
+  if (water) {
+    const Specimen through_object(*object, scan.geometry);
+    if (through_object.size() == 0) refuse_silence(*object);
+    in_object = sight(through_object, through_object.analyse(plan));
+  }
+  const double longest = std::ranges::max(specimen.lengths());
+  size_windows(settings.max_delay.value_or(largest_delay(in_object, longest, plan)),
+               std::max(samples, object->format().samples), plan);
+  return plan;
+}
+
+}  // namespace recon

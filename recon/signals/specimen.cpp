@@ -1,0 +1,110 @@
+#include "recon/signals/specimen.hpp"
+
+#include "recon/sampling.hpp"
+
+namespace recon {
+namespace {
+
+constexpr Index most_traces = 384;
+
+/// Compressed files are read a chunk at a time, so that a run costs little more than one trace.
+constexpr Index run = 16;
+
+std::vector<float> read_floats(const FrameSource& source, Index first, Index count) {
+  std::vector<float> values(count * source.format().samples);
+  if (source.format().type == SampleType::float32) {
+    source.read(first, count, values.data());
+    return values;
+  }
+  std::vector<std::int16_t> counts(values.size());
+  source.read(first, count, counts.data());
+  std::ranges::copy(counts, values.begin());
+  return values;
+}
+
+}  // namespace
+
+Specimen::Specimen(const FrameSource& source, const ScanGeometry& geometry)
+    : format_(source.format()) {
+  const Index runs = ceil_div(source.traces(), run);
+  traces_.reserve(std::min(most_traces, source.traces()) * format_.samples);
+  // A scan that is mostly empty is searched more closely.
+  for (Index tried = most_traces / run; size() < most_traces / 4; tried *= 8) {
+    traces_.clear();
+    lengths_.clear();
+    for (const Index chosen : spread_indices(runs, tried)) {
+      const Index count = std::min(run, source.traces() - chosen * run);
+      std::vector<float> values = read_floats(source, chosen * run, count);
+      for (Index i = 0; i < count; ++i) {
+        add(std::span(values).subspan(i * format_.samples, format_.samples),
+            geometry.length(chosen * run + i));
+      }
+    }
+    if (tried >= runs) break;
+  }
+  format_.type = SampleType::float32;
+}
+
+void Specimen::add(std::span<float> trace, double length) {
+  if (length == 0) return;
+  std::vector<double> some;
+  for (const Index t : spread_indices(format_.samples, 63)) {
+    if (std::isfinite(trace[t])) some.push_back(trace[t]);
+  }
+  const auto offset = float(median(some));
+  for (float& value : trace) value = std::isfinite(value - offset) ? value - offset : 0;
+  if (std::ranges::all_of(trace, [](float value) { return value == 0; })) return;
+  traces_.insert(traces_.end(), trace.begin(), trace.end());
+  lengths_.push_back(length);
+}
+
+double Specimen::end_of_crosstalk(double speed) const {
+  const auto level_at = [&](Index t) {
+    std::vector<double> sizes;
+    for (const Index row : spread_indices(size(), 64)) {
+      sizes.push_back(std::abs(traces_[row * format_.samples + t]));
+    }
+    return quantile(sizes, 0.4);
+  };
+  std::vector<double> levels;
+  for (const Index t : spread_indices(format_.samples, 64)) levels.push_back(level_at(t));
+  const double loud = 4 * quantile(levels, 0.4);
+
+  // Rays of one length all have their pulse at one time, too.
+  const double rate = format_.sampling_rate;
+  const double emission = -format_.start_time * rate;
+  const bool varied = size() >= 16 && quantile(lengths_, 0.7) > 1.1 * quantile(lengths_, 0.3);
+  double limit = speed > 0 ? emission + 0.5 * median(lengths_) / speed * rate : 0;
+  if (speed == 0 && varied) limit = emission + 0.25 * format_.samples;
+
+  const int begin = int(std::clamp<double>(emission, 0, format_.samples));
+  const int longest_gap = 8 + format_.samples / 200;
+  int end = begin;
+  for (int t = begin; t < std::min<double>(limit, format_.samples) && t < end + longest_gap; ++t) {
+    if (level_at(t) > loud) end = t + 1;
+  }
+  return end > begin && end + 1 < limit ? format_.start_time + end / rate : -HUGE_VAL;
+}
+
+std::vector<float> Specimen::cleaned(const PickPlan& plan) const {
+  PickPlan whole = plan;
+  whole.columns = format_.samples;
+  const int first = whole.gate(format_, 0).first;
+  std::vector<float> traces = traces_;
+  for (Index row = 0; row < size(); ++row) std::fill_n(&traces[row * format_.samples], first, 0);
+  if (plan.code.empty()) return traces;
+  const Array<float> coded(cpu, traces);
+  Array<float> compressed(cpu, coded.size());
+  convolve(as_frames(coded, {1, int(size()), format_.samples}), matched_filter(cpu, plan.code),
+           compressed);
+  return compressed.to_host();
+}
+
+AnalysedWindows Specimen::analyse(PickPlan plan) const {
+  plan.columns = format_.samples;
+  const std::vector gates(size(), plan.gate(format_, 0));
+  return WindowPicker(cpu, plan).analyse(
+      {format_, 1, {cpu, std::as_bytes(std::span(traces_))}, {cpu, gates}});
+}
+
+}  // namespace recon

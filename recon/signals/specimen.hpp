@@ -1,0 +1,35 @@
+#pragma once
+
+#include "recon/signals/window_picker.hpp"
+
+namespace recon {
+
+/// A few hundred whole traces from all over one shot, as floats.
+class Specimen {
+ public:
+  /// Leaves out traces that were not recorded, and those of elements at one place.
+  Specimen(const FrameSource& source, const ScanGeometry& geometry);
+
+  [[nodiscard]] Index size() const { return std::ssize(lengths_); }
+  [[nodiscard]] const TraceFormat& format() const { return format_; }
+  [[nodiscard]] const std::vector<double>& lengths() const { return lengths_; }
+
+  /// When the disturbance ends that most traces have from the emission on; −∞ without one.
+  /// `speed` is 0 when unknown.
+  [[nodiscard]] double end_of_crosstalk(double speed) const;
+
+  /// The traces without their crosstalk, and compressed if the plan has a code.
+  [[nodiscard]] std::vector<float> cleaned(const PickPlan& plan) const;
+
+  /// With each whole trace as a window.
+  [[nodiscard]] AnalysedWindows analyse(PickPlan plan) const;
+
+ private:
+  void add(std::span<float> trace, double length);
+
+  TraceFormat format_;
+  std::vector<float> traces_;  ///< less their medians
+  std::vector<double> lengths_;
+};
+
+}  // namespace recon

@@ -1,0 +1,61 @@
+#include "recon/signals/stream.hpp"
+
+#include <future>
+
+#include "kernels/cpu/tasks.hpp"
+#include "recon/signals/batches.hpp"
+
+namespace recon {
+namespace {
+
+struct Load {
+  Batch batch;
+  HostWindows object;
+  std::optional<HostWindows> water;
+};
+
+/// On the CPU each thread takes a piece through all steps while it is in its cache.
+Index piece_size(Device device, const PickPlan& plan, const Batch& batch) {
+  const bool whole = !device.is_cpu() || plan.settings.picker == Picker::stereo;
+  return whole ? std::ssize(batch.pairs) : std::max(1, 16384 / plan.columns);
+}
+
+}  // namespace
+
+void pick_frames(const Scan& scan, const PickPlan& plan, Device device, Index first,
+                 std::span<TracePick> picks, const Observer& observer) {
+  std::optional<WindowPicker> picker;
+  const auto pick = [&](const Load& load) {
+    if (!picker) picker.emplace(device, plan);  // here, so that reading goes on while a GPU starts
+    const std::vector<Index>& pairs = load.batch.pairs;
+    const Index piece = piece_size(device, plan, load.batch);
+    run_tasks(ceil_div(std::ssize(pairs), piece), [&](Index task) {
+      const Index from = task * piece;
+      const Index count = std::min(piece, std::ssize(pairs) - from);
+      const Windows object = load.object.upload(device, from, count);
+      const Windows water = load.water ? load.water->upload(device, from, count) : Windows{};
+      const std::vector found = picker->pick(object, load.water ? &water : nullptr).to_host();
+      for (Index i = 0; i < count; ++i) {
+        if (pairs[from + i] != Batch::no_pair) picks[pairs[from + i] - first] = found[i];
+      }
+    });
+  };
+
+  Batcher batcher(scan.geometry, plan, first, first + std::ssize(picks));
+  std::array<Load, 2> loads;
+  std::future<void> picking;  // last, so that a failure waits for it before the loads go
+  for (int turn = 0; batcher.next(loads[turn].batch); turn = 1 - turn) {
+    Load& load = loads[turn];
+    load.object.cut(*scan.signals.object, scan.geometry, plan, load.batch);
+    if (scan.signals.water) {
+      if (!load.water) load.water.emplace();
+      load.water->cut(*scan.signals.water, scan.geometry, plan, load.batch);
+    }
+    if (picking.valid()) picking.get();
+    picking = std::async(std::launch::async, pick, std::cref(load));
+    observer.progress("picking", double(batcher.position() - first) / double(picks.size()));
+  }
+  if (picking.valid()) picking.get();
+}
+
+}  // namespace recon

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/device.hpp"
+#include "recon/observer.hpp"
+#include "recon/signals/plan.hpp"
+
+namespace recon {
+
+/// Picks the scan's measurements from `first` on, as many as `picks` has room for. A pick depends
+/// on nothing outside its frame, so a scan may be shared out by emitters. The next batch is read,
+/// on the calling thread, while one is sent to the device and picked.
+void pick_frames(const Scan& scan, const PickPlan& plan, Device device, Index first,
+                 std::span<TracePick> picks, const Observer& observer = {});
+
+}  // namespace recon
