@@ -17,8 +17,9 @@ constexpr double tolerance = 5e-3;
 /// Relative to the typical one. It limits the steps of voxels that few rays or none pass.
 constexpr double least_curvature = 0.1;
 
-/// Relative to the data, for those without noise.
-constexpr double least_threshold = 1e-3;
+/// Relative to the data. Without noise most rays fit exactly, and a threshold that followed them
+/// would pass off the rays through small features as outliers.
+constexpr double least_threshold = 0.1;
 
 /// The penalty that a weight of 1 stands for.
 double unit_penalty(const Grid& grid, const Survey& survey) {

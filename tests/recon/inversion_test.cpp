@@ -137,6 +137,17 @@ TEST_P(Inversions, WildPicksDoNoHarm) {
   EXPECT_LT(error(run(scan, on(GetParam()))), 1.1 * clean);
 }
 
+TEST_P(Inversions, ASmallLesionInNoiselessDataIsNoOutlier) {
+  Measurements scan = Discs{}.scan(128, 0);
+  const Grid grid = choose_grid(scan.rays, on(GetParam(), 80).grid);
+  const Point lesion{grid.coordinate(0, 25), grid.coordinate(1, 45)};
+  for (Index i = 0; i < scan.rays.size(); ++i) {
+    const double length = Discs{}.chord(scan.rays.from(i), scan.rays.to(i), 10.0 * lesion, 0.03);
+    scan.delay[i] += float(length * (1 / 1520.0 - 1 / 1470.0));
+  }
+  EXPECT_NEAR(run(scan, on(GetParam(), 80)).sound_speed[45 * 80 + 25], 1520, 10);
+}
+
 TEST_P(Inversions, SigmaDiscountsNoisyRays) {
   Measurements scan = Discs{}.scan(64, noise);
   const Measurements noisy = Discs{}.scan(64, 100 * noise);

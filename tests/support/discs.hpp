@@ -39,17 +39,17 @@ struct Discs {
     return scan;
   }
 
- private:
-  static constexpr double outer = 0.6;
-  static constexpr double inner = 0.25;
-  static constexpr Point inner_center{0.2, -0.1, 0};
-
   [[nodiscard]] double chord(Point from, Point to, Point center, double size) const {
     const Point along = (1 / norm(to - from)) * (to - from);
     const Point off = radius * center - from;
     const double miss_squared = dot(off, off) - std::pow(dot(off, along), 2);
     return 2 * std::sqrt(std::max(0.0, std::pow(radius * size, 2) - miss_squared));
   }
+
+ private:
+  static constexpr double outer = 0.6;
+  static constexpr double inner = 0.25;
+  static constexpr Point inner_center{0.2, -0.1, 0};
 };
 
 }  // namespace recon::testing
