@@ -1,5 +1,7 @@
 #include "kernels/cuda/cusparse.hpp"
 
+#include <dlfcn.h>
+
 #include <map>
 #include <mutex>
 
@@ -8,9 +10,26 @@
 namespace recon::cuda {
 namespace {
 
+// cuSPARSE is loaded at its first use. It is hundreds of megabytes, which would slow every start
+// and keep the program from running at all on a machine without the CUDA Toolkit.
+void* symbol(const char* name) {
+  static const std::string file = fmt::format("libcusparse.so.{}", CUSPARSE_VER_MAJOR);
+  static void* const library = dlopen(file.c_str(), RTLD_LAZY);
+  void* const address = library != nullptr ? dlsym(library, name) : nullptr;
+  if (address == nullptr) {
+    throw InputError(
+        "a stored matrix on a GPU needs {} from CUDA {}; add its folder to LD_LIBRARY_PATH, or set "
+        "rays.storage to on_the_fly",
+        file, CUDART_VERSION / 1000);
+  }
+  return address;
+}
+
+#define CUSPARSE(function) reinterpret_cast<decltype(&(function))>(symbol(#function))
+
 void check(cusparseStatus_t status, std::string_view action) {
   if (status == CUSPARSE_STATUS_SUCCESS) return;
-  throw Error("cuSPARSE failed while {}: {}", action, cusparseGetErrorString(status));
+  throw Error("cuSPARSE failed while {}: {}", action, CUSPARSE(cusparseGetErrorString)(status));
 }
 
 cusparseHandle_t handle_for(Device device) {
@@ -20,8 +39,8 @@ cusparseHandle_t handle_for(Device device) {
   const std::lock_guard lock(mutex);
   cusparseHandle_t& handle = handles[device.index];
   if (handle == nullptr) {
-    check(cusparseCreate(&handle), "starting");
-    check(cusparseSetStream(handle, stream), "starting");
+    check(CUSPARSE(cusparseCreate)(&handle), "starting");
+    check(CUSPARSE(cusparseSetStream)(handle, stream), "starting");
   }
   return handle;
 }
@@ -29,8 +48,8 @@ cusparseHandle_t handle_for(Device device) {
 /// `anywhere` stands in until each product sets the vector's real address.
 std::shared_ptr<cusparseDnVecDescr> describe_vector(Index size, void* anywhere) {
   cusparseDnVecDescr_t vector = nullptr;
-  check(cusparseCreateDnVec(&vector, size, anywhere, CUDA_R_32F), "describing a vector");
-  return {vector, cusparseDestroyDnVec};
+  check(CUSPARSE(cusparseCreateDnVec)(&vector, size, anywhere, CUDA_R_32F), "describing a vector");
+  return {vector, CUSPARSE(cusparseDestroyDnVec)};
 }
 
 }  // namespace
@@ -44,9 +63,9 @@ void transpose(Device device, const CsrView& matrix, const CsrView& result) {
           "transposing the matrix");
   };
   std::size_t bytes = 0;
-  call(cusparseCsr2cscEx2_bufferSize, &bytes);
+  call(CUSPARSE(cusparseCsr2cscEx2_bufferSize), &bytes);
   Array<std::byte> workspace(device, Index(bytes));
-  call(cusparseCsr2cscEx2, workspace.data());
+  call(CUSPARSE(cusparseCsr2cscEx2), workspace.data());
 }
 
 Spmv::Spmv(Device device, const CsrView& matrix, cusparseSpMVAlg_t algorithm)
@@ -55,16 +74,17 @@ Spmv::Spmv(Device device, const CsrView& matrix, cusparseSpMVAlg_t algorithm)
       x_(describe_vector(matrix.width, matrix.values)),
       y_(describe_vector(matrix.height, matrix.values)) {
   cusparseSpMatDescr_t description = nullptr;
-  check(cusparseCreateCsr(&description, matrix.height, matrix.width, matrix.entries, matrix.offsets,
-                          matrix.columns, matrix.values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                          CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F),
-        "describing the matrix");
-  matrix_ = {description, cusparseDestroySpMat};
+  check(
+      CUSPARSE(cusparseCreateCsr)(&description, matrix.height, matrix.width, matrix.entries,
+                                  matrix.offsets, matrix.columns, matrix.values, CUSPARSE_INDEX_32I,
+                                  CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F),
+      "describing the matrix");
+  matrix_ = {description, CUSPARSE(cusparseDestroySpMat)};
 }
 
 void Spmv::operator()(const float* x, float* y, float keep) {
-  check(cusparseDnVecSetValues(x_.get(), const_cast<float*>(x)), "describing a vector");
-  check(cusparseDnVecSetValues(y_.get(), y), "describing a vector");
+  check(CUSPARSE(cusparseDnVecSetValues)(x_.get(), const_cast<float*>(x)), "describing a vector");
+  check(CUSPARSE(cusparseDnVecSetValues)(y_.get(), y), "describing a vector");
   const auto call = [&](auto function, auto* last) {
     const float one = 1;
     check(function(handle_for(device_), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(),
@@ -73,13 +93,13 @@ void Spmv::operator()(const float* x, float* y, float keep) {
   };
   if (workspace_.empty()) {
     std::size_t bytes = 0;
-    call(cusparseSpMV_bufferSize, &bytes);
+    call(CUSPARSE(cusparseSpMV_bufferSize), &bytes);
     workspace_ = Array<std::byte>(device_, Index(bytes) + 1);
 #if CUSPARSE_VERSION >= 12300
-    call(cusparseSpMV_preprocess, workspace_.data());
+    call(CUSPARSE(cusparseSpMV_preprocess), workspace_.data());
 #endif
   }
-  call(cusparseSpMV, workspace_.data());
+  call(CUSPARSE(cusparseSpMV), workspace_.data());
 }
 
 }  // namespace recon::cuda

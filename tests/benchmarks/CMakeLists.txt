@@ -11,7 +11,7 @@ foreach(source ${sources})
 endforeach()
 
 if(RECON_HAS_CUDA)
-  target_link_libraries(rays_bench PRIVATE CUDA::cusparse CUDA::cudart_static)
+  target_link_libraries(rays_bench PRIVATE CUDA::cudart_static)
   target_sources(solver_bench PRIVATE plain_primal_dual.cu)
 endif()
 
