@@ -3,6 +3,7 @@
 #include <new>
 
 #include "apps/command.hpp"
+#include "apps/launcher.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -18,7 +19,7 @@ constexpr Command commands[] = {
 };
 
 ExitStatus fail(ExitStatus status, const char* message) {
-  std::fprintf(stderr, "recon: %s\n", message);
+  fail_team(static_cast<int>(status), message);
   return status;
 }
 
@@ -26,6 +27,7 @@ ExitStatus run(int argc, char** argv) {
   try {
     const ExitStatus status = parse_command_line(commands, argc, argv)();
     if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
+    leave_team();
     return status;
   } catch (const InputError& error) {
     return fail(ExitStatus::bad_input, error.what());

@@ -1,16 +1,22 @@
 #include "apps/config_options.hpp"
 #include "apps/console.hpp"
+#include "apps/launcher.hpp"
 #include "io/job.hpp"
 #include "io/summary.hpp"
+#include "recon/team/shared_inversion.hpp"
 
 namespace recon {
 namespace {
 
 ExitStatus run(const ConfigOptions& options) {
-  const Config config = read_config(options.load());
+  Team& team = join_team();
+  Config config = read_config(options.load());
+  config.settings.team = &team;
+  config.settings.device = own_device(config.settings);
   Console console;
   const FinishedJob job = run_job(config, console.observer(config.input));
   console.erase_bar();
+  if (!team.leads()) return ExitStatus::done;
 
   fmt::print("{}{}", summarize(job.result, config.settings), summarize(job.stopwatch));
   for (const auto& [heading, path] : job.written) {

@@ -84,9 +84,11 @@ std::string summarize(const Problem& problem) {
 
 std::string summarize(const Result& result, const Settings& settings) {
   const Inversion& inversion = result.inversion;
+  const int ranks = settings.team->size();
   return summarize(result.problem) +
-         summary_line("Device", fmt::format("{} ({})", to_string(inversion.device),
-                                            describe(inversion.device))) +
+         summary_line("Device", fmt::format("{} ({}){}", to_string(inversion.device),
+                                            describe(inversion.device),
+                                            ranks > 1 ? fmt::format(", {} ranks", ranks) : "")) +
          summary_line("Rays", fmt::format("{}, {}", settings.rays.model, inversion.storage)) +
          summary_line("Solver", describe_solver(settings.solver, inversion.convergence)) +
          summary_line("Residual", fmt::format("{} RMS, {} median", time(result.misfit.rms),

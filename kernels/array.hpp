@@ -32,13 +32,23 @@ class Array {
     return array;
   }
 
+  /// Someone else's memory, which must outlive the array and is not freed with it.
+  static Array borrow(Device device, T* data, Index size) {
+    Array array;
+    array.device_ = device;
+    array.size_ = size;
+    array.data_ = data;
+    array.owned_ = false;
+    return array;
+  }
+
   Array(Array&& other) noexcept { swap(other); }
   Array& operator=(Array&& other) noexcept {
     Array(std::move(other)).swap(*this);
     return *this;
   }
   ~Array() {
-    if (data_ != nullptr) runtime(device_).release(device_.index, data_);
+    if (owned_ && data_ != nullptr) runtime(device_).release(device_.index, data_);
   }
 
   [[nodiscard]] Device device() const { return device_; }
@@ -95,6 +105,7 @@ class Array {
     std::swap(device_, other.device_);
     std::swap(size_, other.size_);
     std::swap(data_, other.data_);
+    std::swap(owned_, other.owned_);
   }
 
  private:
@@ -105,6 +116,7 @@ class Array {
   Device device_;
   Index size_ = 0;
   T* data_ = nullptr;
+  bool owned_ = true;
 };
 
 }  // namespace recon

@@ -68,13 +68,13 @@ class Inverter {
       observer_.warn(
           fmt::format("{}: no measured ray of slice {} meets the grid, so its map is the "
                       "reference; check grid.center and grid.size",
-                      stage, slice));
+                      stage, measurements_.first_slice + slice));
     }
     if (!solution.convergence.settled) {
-      observer_.warn(
-          fmt::format("{}: slice {} was still changing after {} iterations; set solver.iterations "
-                      "to run longer",
-                      stage, slice, solution.convergence.residual.size()));
+      observer_.warn(fmt::format(
+          "{}: slice {} was still changing after {} iterations; set solver.iterations "
+          "to run longer",
+          stage, measurements_.first_slice + slice, solution.convergence.residual.size()));
     }
     return solution;
   }

@@ -18,6 +18,7 @@ struct Measurements {
   std::vector<float> delay;    ///< s, against the reference medium
   std::vector<float> sigma;    ///< s, positive wherever the delay is finite; empty when unknown
   std::vector<float> loss;     ///< dB/MHz, against the reference medium; empty when unknown
+  Index first_slice = 0;       ///< where these are one rank's share of a stack
   double loss_scatter = 0;     ///< as in Readings
 };
 

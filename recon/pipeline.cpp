@@ -5,6 +5,7 @@
 #include "recon/preparation/coverage.hpp"
 #include "recon/preparation/unit_checks.hpp"
 #include "recon/sampling.hpp"
+#include "recon/team/shared_inversion.hpp"
 
 namespace recon {
 namespace {
@@ -49,7 +50,8 @@ Misfit measure_misfit(const std::vector<float>& residual) {
 }  // namespace
 
 Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
-  PickReport picking = pick_and_calibrate(scan, settings.picking, settings.device, observer);
+  PickReport picking =
+      pick_and_calibrate(scan, settings.picking, settings.device, observer, *settings.team);
   Layout layout(std::move(scan.geometry), settings.grid.dimensions);
   auto [measurements, findings] = measure(scan, layout, observer);
   check_bounds(settings.solver, measurements.reference_speed);
@@ -68,12 +70,14 @@ Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
 Result reconstruct(Scan scan, const Settings& settings, const Limits& limits, Stopwatch& stopwatch,
                    const Observer& observer) {
   const std::string name = scan.name;
-  Result result{prepare(std::move(scan), settings, observer)};
-  const Problem& problem = result.problem;
+  const bool leads = settings.team->leads();
+  Result result{prepare(std::move(scan), settings, leads ? observer : Observer{})};
+  Problem& problem = result.problem;
   require_validation_possible(problem, limits, name);
   stopwatch.lap("prepare");
 
-  result.inversion = invert(problem.measurements, problem.grid, settings, observer);
+  result.inversion = invert_together(problem.measurements, problem.grid, settings, observer);
+  if (!leads) return result;
   result.maps = take_maps(result.inversion, problem);
   stopwatch.lap("solve");
   stopwatch.split_off("set-up", result.inversion.setup_seconds);

@@ -40,7 +40,8 @@ struct Result {
 /// Everything short of solving. Whatever is wrong with a scan is refused or warned of here.
 Problem prepare(Scan scan, const Settings& settings, const Observer& observer = {});
 
-/// The main job: scan in, maps out, scored if the scan holds a truth.
+/// The main job: scan in, maps out, scored if the scan holds a truth. In a team, only the leader's
+/// result has them.
 Result reconstruct(Scan scan, const Settings& settings, const Limits& limits, Stopwatch& stopwatch,
                    const Observer& observer = {});
 

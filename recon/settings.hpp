@@ -7,6 +7,7 @@
 
 #include "kernels/vec3.hpp"
 #include "recon/signals/settings.hpp"
+#include "recon/team/team.hpp"
 
 namespace recon {
 
@@ -34,6 +35,7 @@ struct Settings {
   std::string device = "auto";
   std::optional<std::size_t> memory_limit;  ///< bytes; unset: what the device has free
   PickSettings picking;
+  Team* team = &team_of_one();  ///< who shares the work
   GridSettings grid;
   RaySettings rays;
   SolverSettings solver;

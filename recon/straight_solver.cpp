@@ -9,7 +9,7 @@ namespace recon {
 namespace {
 
 /// Below these, a coarser level would save less than it costs.
-constexpr Index fewest_rays = 40'000;
+constexpr double fewest_rays = 40'000;
 constexpr int fewest_voxels_across = 64;
 constexpr int most_levels = 3;
 
@@ -49,16 +49,15 @@ StraightSolver::StraightSolver(Device device, const RaySet& rays, const Grid& gr
       grid_(grid),
       matrix_(ray_operator(device, rays, grid, settings)),
       bundles_(bundle_rays(device, rays)) {
-  if (method_ != "tv" || level == most_levels || rays.size() < fewest_rays ||
+  if (method_ != "tv" || level == most_levels ||
+      rays.team->total(double(rays.size())) < fewest_rays ||
       std::max({grid.size.x, grid.size.y, grid.size.z}) < fewest_voxels_across) {
     return;
   }
   const std::vector<std::int32_t> rows = quarter(rays, level);
-  RaySet fewer{rays.dimensions, rays.points, std::vector<RayEnds>(rows.size())};
-  std::ranges::transform(rows, fewer.ends.begin(), [&](int row) { return rays.ends[row]; });
   coarser_rows_ = Array<std::int32_t>(device, rows);
-  coarser_ =
-      std::make_unique<StraightSolver>(device, fewer, halved(grid), settings, method_, level + 1);
+  coarser_ = std::make_unique<StraightSolver>(device, part_of(rays, rows), halved(grid), settings,
+                                              method_, level + 1);
 }
 
 Solution StraightSolver::solve(const Array<float>& data, const Array<float>& weights,

@@ -5,6 +5,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(recon_tests ${sources})
 target_link_libraries(recon_tests PRIVATE recon_io Eigen3::Eigen GTest::gmock GTest::gtest_main)
 target_compile_definitions(recon_tests PRIVATE RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(TARGET recon_mpi)
+  find_package(MPI REQUIRED COMPONENTS C)
+  set_source_files_properties(apps/mpi_test.cpp PROPERTIES COMPILE_DEFINITIONS RECON_MPIRUN="${MPIEXEC_EXECUTABLE}")
+endif()
 add_dependencies(recon_tests recon)
 
 # One process for all, since starting CUDA takes longer than most tests.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/tasks.hpp"
+#include "recon/geometry/spatial_order.hpp"
 
 namespace recon {
 namespace {
@@ -14,9 +15,21 @@ void enclose(RayStatistics& box, Point point) {
   }
 }
 
+bool is_reciprocal(const RaySet& rays) {
+  const std::vector<std::int32_t> places = spatial_ranks(rays.points);
+  std::vector<std::uint8_t> sends(places.size());
+  std::vector<std::uint8_t> receives(places.size());
+  for (const RayEnds ray : rays.ends) sends[places[ray.from]] = receives[places[ray.to]] = 1;
+  Index both = 0;
+  for (std::size_t place = 0; place < places.size(); ++place)
+    both += sends[place] & receives[place];
+  return 2 * both > std::ranges::count(sends, 1);
+}
+
 }  // namespace
 
 RayStatistics ray_statistics(const RaySet& rays) {
+  if (rays.whole) return *rays.whole;
   constexpr Index piece_size = 1 << 16;
   RayStatistics whole{rays.from(0), rays.from(0)};
   std::vector<RayStatistics> pieces(ceil_div(rays.size(), piece_size));
@@ -34,7 +47,15 @@ RayStatistics ray_statistics(const RaySet& rays) {
     enclose(whole, piece.high);
     whole.mean_length += piece.mean_length / double(rays.size());
   }
+  whole.reciprocal = is_reciprocal(rays);
   return whole;
+}
+
+RaySet part_of(const RaySet& rays, std::span<const std::int32_t> rows) {
+  RaySet part{rays.dimensions, rays.points, std::vector<RayEnds>(rows.size()), ray_statistics(rays),
+              rays.team};
+  std::ranges::transform(rows, part.ends.begin(), [&](int row) { return rays.ends[row]; });
+  return part;
 }
 
 }  // namespace recon

@@ -1,17 +1,29 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "kernels/rays/ray_ends.hpp"
 #include "kernels/vec3.hpp"
+#include "recon/team/team.hpp"
 
 namespace recon {
+
+struct RayStatistics {
+  Point low;  ///< corner of the box around the rays
+  Point high;
+  double mean_length = 0;
+  bool reciprocal = false;  ///< whether most places that send also receive, as in a ring
+};
 
 /// Rays in world coordinates. Ray i is row i of the system matrix.
 struct RaySet {
   int dimensions = 2;
   std::vector<Point> points;
   std::vector<RayEnds> ends;
+  std::optional<RayStatistics> whole;  ///< of the set that these were taken from, if any
+  Team* team = &team_of_one();         ///< whose other ranks hold the other rays
 
   [[nodiscard]] Index size() const { return std::ssize(ends); }
   [[nodiscard]] Point from(Index ray) const { return points[ends[ray].from]; }
@@ -19,13 +31,10 @@ struct RaySet {
   [[nodiscard]] double length(Index ray) const { return norm(to(ray) - from(ray)); }
 };
 
-struct RayStatistics {
-  Point low;  ///< corner of the box around the rays
-  Point high;
-  double mean_length = 0;
-};
-
-/// There must be at least one ray.
+/// Of the whole set, also for a part of it. There must be at least one ray.
 RayStatistics ray_statistics(const RaySet& rays);
+
+/// Some of the rays, which keep the statistics of the whole set.
+RaySet part_of(const RaySet& rays, std::span<const std::int32_t> rows);
 
 }  // namespace recon

@@ -206,11 +206,12 @@ Measured measure(const Scan& scan, const Layout& layout, const Observer& observe
   report(findings, census, layout, dataset, observer);
 
   for (std::uint8_t& state : census.states) state &= slot_usable;
-  Measurements measurements{.origin = flagged(census.states),
+  std::vector<Index> origin = flagged(census.states);
+  Measurements measurements{.rays = layout.rays(origin),
+                            .origin = std::move(origin),
                             .slices = layout.slices(),
                             .reference_speed = findings.reference.speed,
                             .frequency = scan.readings.loss_frequency};
-  measurements.rays = layout.rays(measurements.origin);
   measurements.delay = gather(measurements, layout, [rule](Index at, Index, float travel) {
     return rule.delay(at, travel);
   });

@@ -4,7 +4,7 @@
 
 namespace recon {
 
-RayGroups bundle_rays(Device device, const RaySet& rays) {
+Neighbourhoods::Neighbourhoods(const RaySet& rays) {
   const RayStatistics statistics = ray_statistics(rays);
   const double side = bundle_width * statistics.mean_length;
   std::vector<Point> cubes = rays.points;
@@ -14,8 +14,14 @@ RayGroups bundle_rays(Device device, const RaySet& rays) {
       cube.at(axis) = std::floor((cube[axis] - statistics.low[axis]) / side);
     }
   }
-  return {Array<RayEnds>(device, rays.ends), Array<std::int32_t>(device, spatial_ranks(cubes)),
-          true};
+  of_point = spatial_ranks(cubes);
+  reciprocal = statistics.reciprocal;
+}
+
+RayGroups bundle_rays(Device device, const RaySet& rays) {
+  const Neighbourhoods cubes(rays);
+  return {Array<RayEnds>(device, rays.ends), Array<std::int32_t>(device, cubes.of_point),
+          cubes.reciprocal};
 }
 
 }  // namespace recon

@@ -5,6 +5,7 @@
 #include "kernels/rays/matrix.hpp"
 #include "kernels/rays/tiled_rays.hpp"
 #include "recon/geometry/spatial_order.hpp"
+#include "recon/team/shared_operator.hpp"
 
 namespace recon {
 namespace {
@@ -86,7 +87,9 @@ std::unique_ptr<LinearOperator> ray_operator(Device device, const RaySet& rays, 
   } else {
     products = tiled_products(tracer, std::move(distinct));
   }
-  return std::make_unique<ProductOperator>(device, rays.size(), grid.voxels(), std::move(products));
+  return shared(
+      std::make_unique<ProductOperator>(device, rays.size(), grid.voxels(), std::move(products)),
+      rays);
 }
 
 }  // namespace recon

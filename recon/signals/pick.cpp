@@ -96,6 +96,13 @@ Calibration use_water_rays(Scan& scan, const PickPlan& plan, std::vector<Link>& 
   return calibration;
 }
 
+/// The first measurement from `at` on that begins a frame, or the end.
+Index next_frame(const ScanGeometry& geometry, Index at) {
+  const auto emitter = [&](Index of) { return geometry.pair(of % geometry.per_shot()).emitter; };
+  while (at % geometry.per_shot() != 0 && emitter(at) == emitter(at - 1)) ++at;
+  return at;
+}
+
 /// For a scan that came with times.
 PickReport calibrate_from_times(Scan& scan, const PickSettings& settings,
                                 const Observer& observer) {
@@ -117,14 +124,23 @@ bool needs_picking(const Scan& scan) {
 }
 
 PickReport pick_and_calibrate(Scan& scan, const PickSettings& settings, const std::string& device,
-                              const Observer& observer) {
+                              const Observer& observer, Team& team) {
   if (!needs_picking(scan)) return calibrate_from_times(scan, settings, observer);
   const PickPlan plan = plan_picking(scan, settings);
   std::vector picks = large_vector<TracePick>(scan.signals.object->traces());
   constexpr double cpu_seconds_per_sample = 8e-9;
   const Device chosen = choose_device(
       device, cpu_seconds_per_sample * double(picks.size()) * plan.columns / thread_count());
-  pick_frames(scan, plan, chosen, 0, picks, observer);
+  const auto share_of = [&](int rank) {
+    const auto start = [&](int of) {
+      return next_frame(scan.geometry, team.first_of(std::ssize(picks), of));
+    };
+    return std::span(picks).subspan(start(rank), start(rank + 1) - start(rank));
+  };
+  const std::span own = share_of(team.rank());
+  pick_frames(scan, plan, chosen, own.data() - picks.data(), own, observer);
+  for (int rank = 0; rank < team.size(); ++rank)
+    team.broadcast(std::as_writable_bytes(share_of(rank)), rank);
   PickReport report = interpret_picks(scan, plan, std::move(picks), observer);
   report.device = chosen;
   return report;

@@ -9,6 +9,7 @@
 #include "recon/signals/faults.hpp"
 #include "recon/signals/plan.hpp"
 #include "recon/signals/skips.hpp"
+#include "recon/team/team.hpp"
 
 namespace recon {
 
@@ -30,7 +31,7 @@ bool needs_picking(const Scan& scan);
 /// Replaces a scan's signals by delays, sigmas and losses. With a water shot, of signals or of
 /// times, it also corrects the positions. Any other scan is left alone.
 PickReport pick_and_calibrate(Scan& scan, const PickSettings& settings, const std::string& device,
-                              const Observer& observer = {});
+                              const Observer& observer = {}, Team& team = team_of_one());
 
 /// The steps that follow pick_frames, and need the picks of the whole scan.
 PickReport interpret_picks(Scan& scan, const PickPlan& plan, std::vector<TracePick> picks,

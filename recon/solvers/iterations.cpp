@@ -8,8 +8,10 @@ constexpr int most_iterations = 500;
 
 }  // namespace
 
-Iterations::Iterations(const Survey& survey, const SolverOptions& options, double tolerance)
-    : survey_(survey),
+Iterations::Iterations(LinearOperator& matrix, const Survey& survey, const SolverOptions& options,
+                       double tolerance)
+    : matrix_(matrix),
+      survey_(survey),
       options_(options),
       tolerance_(tolerance * options.slack),
       limit_(options.iterations.value_or(most_iterations)),
@@ -27,10 +29,13 @@ bool Iterations::next(const Array<float>& image) {
 }
 
 bool Iterations::settled(const Array<float>& image) {
-  const auto sums =
-      fetch_sum(image.device(), image.size(),
-                MeasureChange{image.data(), survey_.coverage.data(),
-                              float(survey_.length / survey_.signal), snapshot_.data()});
+  // Summed as if over rays, so that all who share the operator stop together on any hardware.
+  Array<double> totals(image.device(), 2);
+  matrix_.sum_over_rays(image.size(),
+                        MeasureChange{image.data(), survey_.coverage.data(),
+                                      float(survey_.length / survey_.signal), snapshot_.data()},
+                        totals.data());
+  const std::vector<double> sums = totals.to_host();
   if (!std::isfinite(sums[0])) throw Error("the solver met values beyond single precision");
   if (count_ == 0) return false;
   const double change = sums[0] == 0 ? 0 : std::sqrt(sums[0] / sums[1]);

@@ -10,7 +10,8 @@ class Iterations {
  public:
   /// Unless the options fix a number, stops once five iterations change the image by less than
   /// `tolerance` of its size.
-  Iterations(const Survey& survey, const SolverOptions& options, double tolerance);
+  Iterations(LinearOperator& matrix, const Survey& survey, const SolverOptions& options,
+             double tolerance);
 
   /// Begins another iteration, unless `image` is final.
   bool next(const Array<float>& image);
@@ -24,6 +25,7 @@ class Iterations {
  private:
   bool settled(const Array<float>& image);
 
+  LinearOperator& matrix_;
   const Survey& survey_;
   const SolverOptions& options_;
   double tolerance_;

@@ -51,7 +51,7 @@ class LsqrSolver {
     next_u(residual_, image_, -smoothing);
     next_v_and_advance(smoothing, true);
 
-    Iterations iterations(survey_, options, settled);
+    Iterations iterations(matrix, survey_, options, settled);
     while (iterations.next(image_)) {
       matrix.apply(v_, projection_);
       next_u(projection_, v_, smoothing);

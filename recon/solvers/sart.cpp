@@ -16,7 +16,7 @@ Solution solve_sart(const LinearProblem& problem, const Survey& survey,
   LinearOperator& matrix = problem.matrix;
   Array<float> correction(matrix.device(), matrix.rows());
   Array<float> back_projection(matrix.device(), matrix.columns());
-  Iterations iterations(survey, options, tolerance);
+  Iterations iterations(matrix, survey, options, tolerance);
   const auto compare_with_data = [&] {
     matrix.apply(image, correction);
     matrix.sum_over_rays(matrix.rows(),

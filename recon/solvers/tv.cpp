@@ -50,7 +50,7 @@ class TvSolver {
         image_(std::move(start)) {}
 
   Solution run() {
-    Iterations iterations(survey_, options_, tolerance);
+    Iterations iterations(problem_.matrix, survey_, options_, tolerance);
     over_voxels(tv::ChooseSteps<Dimensions>{gradient_, survey_.curvature.data(),
                                             float(least_curvature * survey_.typical_curvature),
                                             dual_step_, steps_.data(), flux_steps_.data()});

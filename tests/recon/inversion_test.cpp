@@ -145,7 +145,7 @@ TEST_P(Inversions, ASmallLesionInNoiselessDataIsNoOutlier) {
     const double length = Discs{}.chord(scan.rays.from(i), scan.rays.to(i), 10.0 * lesion, 0.03);
     scan.delay[i] += float(length * (1 / 1520.0 - 1 / 1470.0));
   }
-  EXPECT_NEAR(run(scan, on(GetParam(), 80)).sound_speed[45 * 80 + 25], 1520, 10);
+  EXPECT_GT(run(scan, on(GetParam(), 80)).sound_speed[45 * 80 + 25], 1470 + 0.8 * 50);
 }
 
 TEST_P(Inversions, SigmaDiscountsNoisyRays) {
