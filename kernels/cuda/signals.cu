@@ -2,6 +2,7 @@
 #include "kernels/signals/compare.hpp"
 #include "kernels/signals/level.hpp"
 
+RECON_CUDA_FOR_EACH(recon::Envelope);
 RECON_CUDA_FOR_EACH(recon::team::PerTrace<recon::Level>);
 RECON_CUDA_FOR_EACH(recon::team::PerTrace<recon::Detect>);
 RECON_CUDA_FOR_EACH(recon::team::PerTrace<recon::Compare>);

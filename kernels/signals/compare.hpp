@@ -17,6 +17,7 @@ struct Pulse {
 struct Match {
   float upright;   ///< the crest of their correlation that is nearest to its envelope's peak
   float inverted;  ///< the trough
+  float period;
   bool is_inverted;
   float incoherence;  ///< 1 − the squared normalised correlation
   float noise_share;  ///< as much of that as noise explains
@@ -64,7 +65,10 @@ RECON_KERNEL Match match(const Pulse& pulse, const Pulse& reference, int width) 
   const float to_crest = phase - 2 * pi * std::floor(phase / (2 * pi) + 0.5F);
   const float to_trough = to_crest - std::copysign(pi, to_crest);
   const float peak = float(lag) + offset;
-  return {peak - to_crest / turn, peak - to_trough / turn, std::abs(to_crest) > pi / 2,
+  return {peak - to_crest / turn,
+          peak - to_trough / turn,
+          2 * pi / turn,
+          std::abs(to_crest) > pi / 2,
           greater(0, 1 - best.power() * std::exp(0.25F * (fall + rise) * offset)),
           float(to - from) *
               (pulse.arrival.noise / energy + reference.arrival.noise / reference_energy)};
@@ -87,6 +91,7 @@ struct Compare {
   const float* disparity;  ///< for the stereo picker
   int columns;
   int width;
+  float spread;  ///< of the pulse's power spectrum, in radians per sample
   float rate;
   Picker picker;
   TracePick* picks;
@@ -131,22 +136,32 @@ struct Compare {
     const Match found = match(pulse, reference, width);
     const float noise = pulse.arrival.noise / pulse.arrival.power +
                         reference.arrival.noise / reference.arrival.power;
-    float other = pulse.arrival.rise - reference.arrival.rise;
-    if (picker == Picker::aic) other = pulse.arrival.onset - reference.arrival.onset;
-    if (picker == Picker::stereo) other = disparity[row * columns + pulse.arrival.peak];
+    // Attenuation lowers the frequency, and with it the correlation, but leaves the phase true.
+    const float lowered = (pulse.arrival.frequency - reference.arrival.frequency) / spread;
+    const float distortion =
+        greater(0, found.incoherence - found.noise_share - (1 - std::exp(-lowered * lowered / 4)));
 
     // The phase is the finer clock, until several paths overlap; then the leading edge is truer.
-    const float distortion = greater(0, found.incoherence - found.noise_share);
-    float share = picker == Picker::correlation ? 0 : 1;
-    if (picker == Picker::combined) share = distortion / (distortion + 0.01F + 10 * noise);
-    pick.delay = seconds(shift + found.upright + share * (other - found.upright));
-    pick.inverted_delay = seconds(shift + found.inverted + share * (other - found.inverted));
+    float share = picker == Picker::envelope || picker == Picker::aic ? 1 : 0;
+    if (picker == Picker::combined && (pick.flags & pick_clipped) == 0) {
+      share = distortion / (distortion + 0.003F + 20 * noise);
+    }
+    const float edge = picker == Picker::aic ? pulse.arrival.onset - reference.arrival.onset
+                                             : pulse.arrival.rise - reference.arrival.rise;
+    const auto delay = [&](float crest) {
+      if (picker == Picker::stereo) {
+        const float guide = disparity[row * columns + pulse.arrival.peak];
+        crest += found.period * std::floor((guide - crest) / found.period + 0.5F);
+      }
+      return seconds(shift + crest + share * (edge - crest));
+    };
+    pick.delay = delay(found.upright);
+    pick.inverted_delay = delay(found.inverted);
     if (found.is_inverted) pick.flags |= pick_inverted;
 
-    // In radians. No ray describes a wave to better than a twentieth of its period.
     const float edge_gain = share * float(width) * reference.arrival.frequency / 2;
-    const float variance =
-        0.1F + 0.5F * found.incoherence + noise * (1 + edge_gain * edge_gain) / 2;
+    const float variance = least_variance + (distortion + found.noise_share) / 2 +
+                           noise * (1 + edge_gain * edge_gain) / 2;
     pick.sigma = std::sqrt(variance) / (model.arrival.frequency * rate);
   }
 };

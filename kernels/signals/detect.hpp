@@ -40,6 +40,13 @@ struct Analytic {
   }
 };
 
+struct Envelope {
+  Analytic windows;
+  float* envelope;
+
+  RECON_KERNEL void operator()(Index i) const { envelope[i] = std::sqrt(windows.from(i).power(0)); }
+};
+
 /// Finds the first pulse of each window.
 struct Detect {
   /// Of peak power to noise. Noise alone gets there in about one window of a hundred.

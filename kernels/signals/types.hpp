@@ -35,6 +35,9 @@ enum PickFlag : std::uint8_t {
   pick_water_inverted = 16,  ///< the water trace against the model pulse
 };
 
+/// Of any pick, in squared radians: no ray describes a wave to better than a twentieth of a period.
+inline constexpr float least_variance = 0.1F;
+
 /// All that is kept of one pair's traces. Without a water shot, delays and losses are absolute:
 /// they count from the emission, and from an energy of 1.
 struct TracePick {

@@ -108,9 +108,10 @@ struct Evidence {
     return loss > 0 ? std::min({energy_scatter / loss, disagreement / loss, 1.0}) : 0;
   }
 
-  /// A narrow band shifts too little to be of use.
+  /// A narrow band shifts too little to be of use. But the shift's scatter mostly averages out
+  /// within a zone, while focusing reaches across zones, so it counts for less.
   [[nodiscard]] double share_of_shift() const {
-    return std::min(0.5, 1 / (1 + std::pow(shift_scatter / energy_scatter, 2)));
+    return std::min(0.55, 1 / (1 + std::pow(0.4 * shift_scatter / energy_scatter, 2)));
   }
 };
 

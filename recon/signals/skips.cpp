@@ -1,7 +1,9 @@
 #include "recon/signals/skips.hpp"
 
 #include <atomic>
+#include <numbers>
 
+#include "kernels/signals/types.hpp"
 #include "recon/signals/neighbours.hpp"
 
 namespace recon {
@@ -19,8 +21,9 @@ class Jury {
         emitters_(nearest_points(geometry.emitters, per_role + 1)),
         receivers_(nearest_points(geometry.receivers, per_role + 1)) {}
 
-  /// The delay as it should be: itself, another or NaN.
-  [[nodiscard]] float verdict(const float* delays, Pair pair, float own) const {
+  /// The delay as it should be: itself, another or NaN. A clean pulse cannot skip a cycle, so the
+  /// neighbours' word alone does not overrule it.
+  [[nodiscard]] float verdict(const float* delays, Pair pair, float own, bool is_clean) const {
     const auto at = [&](Pair other) {
       const Index slot = index_.find(other);
       return slot == PairIndex::absent ? NAN : delays[slot];
@@ -54,7 +57,7 @@ class Jury {
     // What both directions see is real, however small; and at an edge the neighbours differ too.
     if (close_to(own)(reverse)) return own;
     const bool reverse_is_better = std::abs(reverse - expected) < std::abs(own - expected);
-    if (!united && !reverse_is_better) return own;
+    if ((is_clean || !united) && !reverse_is_better) return own;
 
     const float target = united ? expected : reverse;
     if (std::abs(own - target) < period_ / 2) return own;
@@ -77,13 +80,15 @@ SkipCounts repair_skips(const ScanGeometry& geometry, double period, std::span<f
                         std::span<float> sigmas) {
   const PairIndex index(geometry);
   const Jury jury(geometry, index, float(period));
+  const double clean_sigma = std::sqrt(1.05 * least_variance) * period / (2 * std::numbers::pi);
   std::atomic<Index> repaired = 0;
   std::atomic<Index> rejected = 0;
   for (Index first = 0; first < std::ssize(delays); first += geometry.per_shot()) {
     const std::vector before(delays.begin() + first, delays.begin() + first + geometry.per_shot());
     index.for_each([&](Index slot, Pair pair) {
       if (std::isnan(before[slot])) return;
-      const float delay = jury.verdict(before.data(), pair, before[slot]);
+      const float delay =
+          jury.verdict(before.data(), pair, before[slot], sigmas[first + slot] < clean_sigma);
       if (delay == before[slot]) return;
       delays[first + slot] = delay;
       sigmas[first + slot] *= 2;

@@ -36,6 +36,14 @@ ShotView view(const Windows& raw, const AnalysedWindows& analysed) {
           raw.format.start_time * raw.format.sampling_rate};
 }
 
+/// Unlike the traces themselves, it has no cycles for the stereo matcher to skip.
+Array<float> envelope(const AnalysedWindows& windows) {
+  Array<float> values(windows.re.device(), windows.re.size());
+  for_each(values.device(), values.size(),
+           Envelope{{windows.re.data(), windows.im.data()}, values.data()});
+  return values;
+}
+
 }  // namespace
 
 Filter matched_filter(Device device, const std::vector<double>& code) {
@@ -94,7 +102,7 @@ Array<float> WindowPicker::match_frames(const AnalysedWindows& object,
   const FrameShape shape{1, int(object.arrivals.size()), plan_.columns};
   const int reach = std::min(plan_.max_delay, plan_.columns / 2 - 1);
   // Echoes differ between the shots, so the two views need not agree outside the pulse.
-  return match_stereo(as_frames(object.re, shape), as_frames(water.re, shape),
+  return match_stereo(as_frames(envelope(object), shape), as_frames(envelope(water), shape),
                       {.min_disparity = -reach,
                        .max_disparity = reach,
                        .prefilter = Prefilter::rows,
@@ -121,6 +129,7 @@ Array<TracePick> WindowPicker::pick(const Windows& object, const Windows* water)
                                .disparity = disparity.data(),
                                .columns = plan_.columns,
                                .width = plan_.width,
+                               .spread = float(4 * quarter_turn * plan_.spread / plan_.rate),
                                .rate = float(plan_.rate),
                                .picker = plan_.settings.picker,
                                .picks = picks.data()});

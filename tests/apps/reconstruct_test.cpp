@@ -55,6 +55,7 @@ TEST_F(Program, RunsEveryShippedConfig) {
       {"classic.yaml", "--set validate.max_rmse=24"},
       {"bowl_phantom.yaml",
        "simulate --set array.emitters=32 --set array.receivers=64 --set phantom.spacing=3mm"},
+      {"signals_phantom.yaml", "simulate --set array.elements=48"},
       {"bowl.yaml", "--set validate.max_rmse=24"}};
   std::vector<std::string> untested;
   for (const auto& entry : fs::directory_iterator(RECON_SOURCE_DIR "/configs")) {
