@@ -1,7 +1,5 @@
 #pragma once
 
-#include <numbers>
-
 #include "kernels/signals/detect.hpp"
 
 namespace recon {

@@ -17,60 +17,46 @@ struct Level {
   std::uint8_t* clipped;
 
   RECON_KERNEL void operator()(Index pair) const {
-    if (is_int16) return run(static_cast<const std::int16_t*>(raw), pair);
-    run(static_cast<const float*>(raw), pair);
+    const Gate gate = gates[pair];
+    int recorded = 0;
+    bool any_clipped = false;
+    for (Index row = pair * repeats; row < (pair + 1) * repeats; ++row) {
+      float* const x = levelled + row * columns;
+      if (is_int16) convert(static_cast<const std::int16_t*>(raw) + row * columns, x);
+      if (!is_int16) convert(static_cast<const float*>(raw) + row * columns, x);
+      const float low = -team::largest(gate.first, gate.last, [=](int t) { return -x[t]; });
+      const float high = team::largest(gate.first, gate.last, [=](int t) { return x[t]; });
+      const float mean = team::sum(gate.first, gate.last, [=](int t) { return x[t]; }) /
+                         float(gate.last - gate.first);
+      const bool is_recorded = high > low && std::isfinite(mean);
+      recorded += int(is_recorded);
+      any_clipped |= is_recorded && is_clipped(x, gate, low, high);
+      const int end = is_recorded ? gate.last : gate.first;
+      team::each(0, columns, [=](int t) {
+        const float value = x[t] - mean;
+        x[t] = (t >= gate.first) & (t < end) ? value : 0;
+      });
+    }
+    clipped[pair] = std::uint8_t(any_clipped);
+    if (recorded == repeats || recorded == 0) return;
+    float* const all = levelled + pair * repeats * columns;
+    const float gain = float(repeats) / float(recorded);
+    team::each(0, repeats * columns, [=](int t) { all[t] *= gain; });
   }
 
  private:
-  struct Range {
-    float low, high, mean;
-    [[nodiscard]] RECON_KERNEL bool recorded() const { return high > low && std::isfinite(mean); }
-  };
-
   template <class Sample>
-  RECON_KERNEL static Range range_of(const Sample* x, int first, int last) {
-    return {-team::largest(first, last, [=](int t) { return -float(x[t]); }),
-            team::largest(first, last, [=](int t) { return float(x[t]); }),
-            team::sum(first, last, [=](int t) { return float(x[t]); }) / float(last - first)};
+  RECON_KERNEL void convert(const Sample* from, float* to) const {
+    team::each(0, columns, [=](int t) { to[t] = float(from[t]); });
   }
 
   /// An amplifier's limits are not known, but a pulse that meets them has flat tops. So has a
   /// faint one of few counts.
-  template <class Sample>
-  RECON_KERNEL static bool is_clipped(const Sample* x, int first, int last, Range range) {
-    const bool counts = range.high == std::floor(range.high) && range.low == std::floor(range.low);
-    if (counts && range.high - range.low < 200) return false;
-    if (sizeof(Sample) == 2 && greater(range.high, -range.low) >= INT16_MAX) return true;
-    const float low = range.low;
-    const float high = range.high;
-    const auto at_limit = [=](int t) { return (float(x[t]) == low) | (float(x[t]) == high); };
-    return team::sum(first, last, [=](int t) { return at_limit(t) ? 1.0F : 0.0F; }) > 4;
-  }
-
-  template <class Sample>
-  RECON_KERNEL void run(const Sample* all, Index pair) const {
-    const int first = gates[pair].first;
-    const int last = gates[pair].last;
-    const Index start = pair * repeats * columns;
-    int recorded = 0;
-    for (Index k = 0; k < repeats; ++k) {
-      recorded += int(repeats == 1 || range_of(all + start + k * columns, first, last).recorded());
-    }
-    bool any_clipped = false;
-    for (Index k = 0; k < repeats; ++k) {
-      const Sample* const x = all + start + k * columns;
-      float* const out = levelled + start + k * columns;
-      const Range range = range_of(x, first, last);
-      const int end = range.recorded() ? last : first;
-      const float mean = range.mean;
-      const float gain = float(repeats) / float(recorded);
-      team::each(0, columns, [=](int t) {
-        const float value = gain * (float(x[t]) - mean);
-        out[t] = (t >= first) & (t < end) ? value : 0;
-      });
-      any_clipped |= range.recorded() && is_clipped(x, first, last, range);
-    }
-    clipped[pair] = std::uint8_t(any_clipped);
+  RECON_KERNEL bool is_clipped(const float* x, Gate gate, float low, float high) const {
+    if (high - low < 200 && high == std::floor(high) && low == std::floor(low)) return false;
+    if (is_int16 && greater(high, -low) >= INT16_MAX) return true;
+    const auto at_limit = [=](int t) { return float(int(x[t] == low) | int(x[t] == high)); };
+    return team::sum(gate.first, gate.last, at_limit) > 4;
   }
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "kernels/arithmetic.hpp"
 #include "kernels/launch.hpp"
 
@@ -11,53 +13,75 @@ namespace recon::team {
 
 inline constexpr int warp = 32;
 
+/// A fold may read, and ignore, this many values past its range. Arrays must have room for them.
+inline constexpr int lanes = 16;
+
 #ifdef __CUDA_ARCH__
 inline constexpr int threads = warp;
-#define RECON_TEAM_LOOP(clause) for (int t = first + int(threadIdx.x % warp); t < last; t += warp)
-#else
-inline constexpr int threads = 1;
-#define RECON_TEAM_LOOP(clause) _Pragma(#clause) for (int t = first; t < last; ++t)
-#endif
-
-template <class T, class Combine>
-RECON_KERNEL T across_members(T value, [[maybe_unused]] Combine combine) {
-#ifdef __CUDA_ARCH__
-  for (int step = warp / 2; step > 0; step /= 2) {
-    value = combine(value, __shfl_xor_sync(~0U, value, step));
-  }
-#endif
-  return value;
-}
 
 template <class Action>
 RECON_KERNEL void each(int first, int last, Action action) {
-  RECON_TEAM_LOOP(omp simd) action(t);
+  for (int t = first + int(threadIdx.x % warp); t < last; t += warp) action(t);
+  __syncwarp();  // so that any member may read what another wrote
 }
+
+template <class T, class Term, class Combine>
+RECON_KERNEL T fold(int first, int last, T total, Term term, Combine combine) {
+  each(first, last, [&](int t) { total = combine(total, term(t)); });
+  for (int step = warp / 2; step > 0; step /= 2) {
+    total = combine(total, __shfl_xor_sync(~0U, total, step));
+  }
+  return total;
+}
+#else
+inline constexpr int threads = 1;
+
+template <class Action>
+RECON_KERNEL void each(int first, int last, Action action) {
+  RECON_INDEPENDENT
+  for (int t = first; t < last; ++t) action(t);
+}
+
+/// By bits, because the compiler would turn a choice into a branch around the value's loads.
+template <class T>
+RECON_KERNEL T masked(bool wanted, T value, T other) {
+  const int mask = -int(wanted);
+  return std::bit_cast<T>((std::bit_cast<int>(value) & mask) | (std::bit_cast<int>(other) & ~mask));
+}
+
+/// Most ranges are only a vector or two long, so the tail is masked and the lanes meet in a tree.
+template <class T, class Term, class Combine>
+RECON_KERNEL T fold(int first, int last, T neutral, Term term, Combine combine) {
+  T totals[lanes];
+  each(0, lanes, [&](int lane) { totals[lane] = neutral; });
+  for (; first < last; first += lanes) {
+    each(0, lanes, [&](int lane) {
+      const T value = term(first + lane);
+      totals[lane] = combine(totals[lane], masked(lane < last - first, value, neutral));
+    });
+  }
+  each(0, 8, [&](int lane) { totals[lane] = combine(totals[lane], totals[lane + 8]); });
+  each(0, 4, [&](int lane) { totals[lane] = combine(totals[lane], totals[lane + 4]); });
+  return combine(combine(totals[0], totals[2]), combine(totals[1], totals[3]));
+}
+#endif
 
 template <class Term>
 RECON_KERNEL float sum(int first, int last, Term term) {
-  float total = 0;
-  RECON_TEAM_LOOP(omp simd reduction(+ : total)) total += term(t);
-  return across_members(total, [](float a, float b) { return a + b; });
+  return fold(first, last, 0.0F, term, [](float a, float b) { return a + b; });
 }
 
 /// −∞ for an empty range.
 template <class Term>
 RECON_KERNEL float largest(int first, int last, Term term) {
-  float most = -INFINITY;
-  RECON_TEAM_LOOP(omp simd reduction(max : most)) most = greater(term(t), most);
-  return across_members(most, [](float a, float b) { return greater(a, b); });
+  return fold(first, last, -INFINITY, term, [](float a, float b) { return greater(b, a); });
 }
 
 /// `last` when there is none.
 template <class Predicate>
 RECON_KERNEL int first_where(int first, int last, Predicate wanted) {
-  int found = last;
-  RECON_TEAM_LOOP(omp simd reduction(min : found)) {
-    const int candidate = wanted(t) ? t : last;
-    found = candidate < found ? candidate : found;
-  }
-  return across_members(found, [](int a, int b) { return a < b ? a : b; });
+  const auto place = [=](int t) { return wanted(t) ? t : last; };
+  return fold(first, last, last, place, [](int a, int b) { return a < b ? a : b; });
 }
 
 template <class Body>

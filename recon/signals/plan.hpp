@@ -13,7 +13,7 @@ struct Band {
   double high = 0.5;
 };
 
-/// A typical pulse through water, after filtering.
+/// A typical pulse through water, after filtering, and padded for the kernels.
 struct ModelPulse {
   std::vector<float> re;
   std::vector<float> im;

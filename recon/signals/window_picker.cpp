@@ -65,10 +65,10 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
   const Index pairs = windows.gates.size();
   const int columns = plan_.columns;
   const FrameShape shape{1, int(pairs), columns};
-  AnalysedWindows out{
-      {device_, shape.size()}, {device_, shape.size()}, {device_, pairs}, {device_, pairs}};
+  const Index padded = shape.size() + team::lanes;
+  AnalysedWindows out{{device_, padded}, {device_, padded}, {device_, pairs}, {device_, pairs}};
 
-  Array<float> traces(device_, shape.size() * windows.repeats);
+  Array<float> traces(device_, padded * windows.repeats);
   team::for_each_trace(
       device_, pairs,
       Level{windows.samples.data(), windows.format.type == SampleType::int16, windows.gates.data(),
@@ -124,7 +124,7 @@ Array<TracePick> WindowPicker::pick(const Windows& object, const Windows* water)
                        Compare{.object = view(object, in_object),
                                .water = water != nullptr ? view(*water, in_water) : ShotView{},
                                .model = {{model_re_.data(), model_im_.data()},
-                                         int(model_re_.size()),
+                                         int(model_re_.size()) - team::lanes,
                                          plan_.model.arrival},
                                .disparity = disparity.data(),
                                .columns = plan_.columns,
