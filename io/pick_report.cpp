@@ -66,8 +66,10 @@ void write_pick_report(const hdf5::File& file, const PickReport& report,
   const auto write_list = [&](const std::string& name, const auto& values) {
     return file.write(name, values, {std::ssize(values)});
   };
-  if (report.traces > 0) {
+  if (!report.onset.empty()) {
     file.write("/onset", report.onset, geometry.shape()).set_attribute("units", "s");
+  }
+  if (report.traces > 0) {
     for (const FaultKind& kind : fault_kinds) {
       write_list(fmt::format("/faults/{}_emitters", kind.name),
                  having(kind.fault, report.faults.emitters));

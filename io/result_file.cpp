@@ -2,6 +2,7 @@
 
 #include "io/datasets.hpp"
 #include "io/geometry_datasets.hpp"
+#include "io/pick_report.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -90,6 +91,7 @@ void write_result(const OutputFile& output, const Result& result, const std::str
     maps.write("coverage", result.inversion.coverage, "m");
     write_fit(file, result);
     write_history(file, result);
+    write_pick_report(file, result.problem.picking, result.problem.layout.geometry());
     if (const auto& metrics = result.metrics) {
       write_metrics(file, "/metrics/sound_speed/", metrics->sound_speed);
       if (metrics->attenuation) write_metrics(file, "/metrics/attenuation/", *metrics->attenuation);

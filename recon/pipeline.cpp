@@ -52,8 +52,10 @@ Misfit measure_misfit(const std::vector<float>& residual) {
 Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
   PickReport picking =
       pick_and_calibrate(scan, settings.picking, settings.device, observer, *settings.team);
+  picking.onset = std::vector<float>();
   Layout layout(std::move(scan.geometry), settings.grid.dimensions);
   auto [measurements, findings] = measure(scan, layout, observer);
+  if (picking.traces > 0) findings.reference.source = picking.speed_source;
   check_bounds(settings.solver, measurements.reference_speed);
   const Grid grid = choose_grid(measurements.rays, settings.grid);
   check_coverage(measurements.rays, grid, observer);

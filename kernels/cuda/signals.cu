@@ -3,6 +3,6 @@
 #include "kernels/signals/level.hpp"
 
 RECON_CUDA_FOR_EACH(recon::Envelope);
-RECON_CUDA_FOR_EACH(recon::team::PerTrace<recon::Level>);
-RECON_CUDA_FOR_EACH(recon::team::PerTrace<recon::Detect>);
-RECON_CUDA_FOR_EACH(recon::team::PerTrace<recon::Compare>);
+RECON_CUDA_FOR_EACH(recon::crew::PerTrace<recon::Level>);
+RECON_CUDA_FOR_EACH(recon::crew::PerTrace<recon::Detect>);
+RECON_CUDA_FOR_EACH(recon::crew::PerTrace<recon::Compare>);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/signals/team.hpp"
+#include "kernels/signals/crew.hpp"
 #include "kernels/signals/types.hpp"
 
 namespace recon {
@@ -24,15 +24,15 @@ struct Level {
       float* const x = levelled + row * columns;
       if (is_int16) convert(static_cast<const std::int16_t*>(raw) + row * columns, x);
       if (!is_int16) convert(static_cast<const float*>(raw) + row * columns, x);
-      const float low = -team::largest(gate.first, gate.last, [=](int t) { return -x[t]; });
-      const float high = team::largest(gate.first, gate.last, [=](int t) { return x[t]; });
-      const float mean = team::sum(gate.first, gate.last, [=](int t) { return x[t]; }) /
+      const float low = -crew::largest(gate.first, gate.last, [=](int t) { return -x[t]; });
+      const float high = crew::largest(gate.first, gate.last, [=](int t) { return x[t]; });
+      const float mean = crew::sum(gate.first, gate.last, [=](int t) { return x[t]; }) /
                          float(gate.last - gate.first);
       const bool is_recorded = high > low && std::isfinite(mean);
       recorded += int(is_recorded);
       any_clipped |= is_recorded && is_clipped(x, gate, low, high);
       const int end = is_recorded ? gate.last : gate.first;
-      team::each(0, columns, [=](int t) {
+      crew::each(0, columns, [=](int t) {
         const float value = x[t] - mean;
         x[t] = (t >= gate.first) & (t < end) ? value : 0;
       });
@@ -41,13 +41,13 @@ struct Level {
     if (recorded == repeats || recorded == 0) return;
     float* const all = levelled + pair * repeats * columns;
     const float gain = float(repeats) / float(recorded);
-    team::each(0, repeats * columns, [=](int t) { all[t] *= gain; });
+    crew::each(0, repeats * columns, [=](int t) { all[t] *= gain; });
   }
 
  private:
   template <class Sample>
   RECON_KERNEL void convert(const Sample* from, float* to) const {
-    team::each(0, columns, [=](int t) { to[t] = float(from[t]); });
+    crew::each(0, columns, [=](int t) { to[t] = float(from[t]); });
   }
 
   /// An amplifier's limits are not known, but a pulse that meets them has flat tops. So has a
@@ -56,7 +56,7 @@ struct Level {
     if (high - low < 200 && high == std::floor(high) && low == std::floor(low)) return false;
     if (is_int16 && greater(high, -low) >= INT16_MAX) return true;
     const auto at_limit = [=](int t) { return float(int(x[t] == low) | int(x[t] == high)); };
-    return team::sum(gate.first, gate.last, at_limit) > 4;
+    return crew::sum(gate.first, gate.last, at_limit) > 4;
   }
 };
 

@@ -142,7 +142,7 @@ double fresnel_width(const ScanGeometry& geometry, const PickPlan& plan) {
 
 }  // namespace
 
-void refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_water,
+bool refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_water,
                     std::span<TracePick> picks) {
   const auto observe = [&](float TracePick::*value) {
     return Observations(through_water, [&](const Link& link) {
@@ -151,6 +151,9 @@ void refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_
   };
   const auto spreading = [](double length) { return std::log(length); };
   const ElementTerms loss = fit_element_terms(geometry, observe(&TracePick::loss), spreading);
+  constexpr double most_decibels = 0.5;
+  const std::size_t elements = geometry.emitters.size() + geometry.receivers.size();
+  if (through_water.size() < elements || !(loss.scatter < most_decibels)) return false;
   const ElementTerms frequency = fit_element_terms(geometry, observe(&TracePick::frequency));
 #pragma omp parallel for
   for (Index at = 0; at < std::ssize(picks); ++at) {
@@ -158,6 +161,7 @@ void refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_
     picks[at].loss -= float(loss(pair, spreading(geometry.length(at))));
     picks[at].water_frequency = float(frequency(pair));
   }
+  return true;
 }
 
 void estimate_losses(const ScanGeometry& geometry, const PickPlan& plan,

@@ -9,7 +9,8 @@ namespace recon {
 
 /// Without a water shot: refers each pick's loss and frequency to what its elements give through
 /// water, as fitted to these links and carried on to longer rays by a power of the length.
-void refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_water,
+/// False when the links are too few or differ too much for that.
+bool refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_water,
                     std::span<TracePick> picks);
 
 /// Fills the readings' losses, wherever they have a delay.

@@ -103,6 +103,28 @@ Index next_frame(const ScanGeometry& geometry, Index at) {
   return at;
 }
 
+Index count_picked(const Scan& scan, std::span<const TracePick> picks, const Observer& observer) {
+  Index picked = 0;
+  Index lost = 0;
+  for (std::size_t at = 0; at < picks.size(); ++at) {
+    picked += Index(!std::isnan(scan.readings.delay[at]));
+    lost += Index(std::isnan(picks[at].delay) && !std::isnan(picks[at].water_time));
+  }
+  if (picked == 0) {
+    throw InputError(
+        "{}: no trace holds a whole pulse where one is expected; check the positions, or raise "
+        "picking.max_delay",
+        scan.signals.object->name());
+  }
+  if (lost > picked / 20) {
+    observer.warn(
+        fmt::format("{} traces have a pulse in water but none through the object; if it is not too "
+                    "faint, raise picking.max_delay",
+                    lost));
+  }
+  return picked;
+}
+
 /// For a scan that came with times.
 PickReport calibrate_from_times(Scan& scan, const PickSettings& settings,
                                 const Observer& observer) {
@@ -154,6 +176,7 @@ PickReport interpret_picks(Scan& scan, const PickPlan& plan, std::vector<TracePi
   PickReport report{
       .traces = count,
       .frequency = plan.frequency,
+      .speed_source = stated_reference(scan).source,
       .faults = find_faults(scan.geometry, links, picks, has_water, plan.model.arrival.power),
       .onset = large_vector<float>(count)};
   warn_of_faults(report.faults, scan.geometry, observer);
@@ -169,25 +192,21 @@ PickReport interpret_picks(Scan& scan, const PickPlan& plan, std::vector<TracePi
     report.onset[at] = pick.onset;
   });
 
-  if (has_water) {
-    report.calibration = use_water_shot(scan, plan, links, picks, observer);
-  } else {
-    report.calibration = use_water_rays(scan, plan, links, observer);
-    refer_to_water(scan.geometry, links, picks);
-  }
+  report.calibration = has_water ? use_water_shot(scan, plan, links, picks, observer)
+                                 : use_water_rays(scan, plan, links, observer);
   if (plan.settings.repair) {
     report.skips = repair_skips(scan.geometry, 1 / plan.frequency, readings.delay, readings.sigma);
   }
-  if (has_water || !plan.settings.time_zero) estimate_losses(scan.geometry, plan, picks, readings);
+  report.picked = count_picked(scan, picks, observer);
 
-  report.picked =
-      std::ranges::count_if(readings.delay, [](float delay) { return !std::isnan(delay); });
-  if (report.picked == 0) {
-    throw InputError(
-        "{}: no trace holds a whole pulse where one is expected; check the positions, or raise "
-        "picking.max_delay",
-        scan.signals.object->name());
+  if (has_water || refer_to_water(scan.geometry, links, picks)) {
+    estimate_losses(scan.geometry, plan, picks, readings);
+  } else {
+    observer.warn(
+        "the shortest rays do not tell how strong a pulse through water is, so there are no "
+        "losses; add a water shot");
   }
+  if (report.speed_source.empty()) report.speed_source = "fitted to the signals";
   scan.signals = {};
   scan.reference_temperature.reset();  // the delays are now against the water around the object
   return report;

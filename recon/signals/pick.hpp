@@ -18,7 +18,8 @@ struct PickReport {
   Device device;
   Index traces = 0;  ///< of the object; 0 when the scan came with times
   Index picked = 0;
-  double frequency = 0;  ///< Hz
+  double frequency = 0;      ///< Hz
+  std::string speed_source;  ///< as in Reference
   Faults faults;
   SkipCounts skips;
   std::optional<Calibration> calibration;

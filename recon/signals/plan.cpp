@@ -151,8 +151,8 @@ void adopt_model(const AnalysedWindows& analysed, int samples, const Sighting& s
   arrival.onset -= float(first);
   arrival.rise -= float(first);
   plan.model = {{z.re + first, z.re + last}, {z.im + first, z.im + last}, arrival};
-  plan.model.re.resize(last - first + team::lanes);
-  plan.model.im.resize(last - first + team::lanes);
+  plan.model.re.resize(last - first + crew::lanes);
+  plan.model.im.resize(last - first + crew::lanes);
 
   // A Gaussian spectrum's variance, from how much one sample's lag lowers the autocorrelation.
   const double kept = std::sqrt(z.correlate(z, 1, first, last - 1).power()) / z.energy(first, last);

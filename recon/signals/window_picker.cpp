@@ -65,11 +65,11 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
   const Index pairs = windows.gates.size();
   const int columns = plan_.columns;
   const FrameShape shape{1, int(pairs), columns};
-  const Index padded = shape.size() + team::lanes;
+  const Index padded = shape.size() + crew::lanes;
   AnalysedWindows out{{device_, padded}, {device_, padded}, {device_, pairs}, {device_, pairs}};
 
   Array<float> traces(device_, padded * windows.repeats);
-  team::for_each_trace(
+  crew::for_each_trace(
       device_, pairs,
       Level{windows.samples.data(), windows.format.type == SampleType::int16, windows.gates.data(),
             columns, windows.repeats, traces.data(), out.clipped.data()});
@@ -85,7 +85,7 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
   convolve(as_frames(traces, shape), in_phase_, out.re);
   convolve(as_frames(traces, shape), quadrature_, out.im);
 
-  team::for_each_trace(device_, pairs,
+  crew::for_each_trace(device_, pairs,
                        Detect{.windows = {out.re.data(), out.im.data()},
                               .gates = windows.gates.data(),
                               .columns = columns,
@@ -120,11 +120,11 @@ Array<TracePick> WindowPicker::pick(const Windows& object, const Windows* water)
   if (plan_.settings.picker == Picker::stereo) disparity = match_frames(in_object, in_water);
 
   Array<TracePick> picks(device_, object.gates.size());
-  team::for_each_trace(device_, picks.size(),
+  crew::for_each_trace(device_, picks.size(),
                        Compare{.object = view(object, in_object),
                                .water = water != nullptr ? view(*water, in_water) : ShotView{},
                                .model = {{model_re_.data(), model_im_.data()},
-                                         int(model_re_.size()) - team::lanes,
+                                         int(model_re_.size()) - crew::lanes,
                                          plan_.model.arrival},
                                .disparity = disparity.data(),
                                .columns = plan_.columns,

@@ -5,31 +5,36 @@
 #include "kernels/arithmetic.hpp"
 #include "kernels/launch.hpp"
 
-// A team works on one trace: a warp on CUDA, and one thread's vector lanes on the CPU. All its
-// members run the same scalar code and get the same results; only the loops here are shared out.
-// Ranges are first <= t < last.
+// A crew works on one trace: a few threads of a warp on CUDA, and one thread's vector lanes on the
+// CPU. All its members run the same scalar code and get the same results; only the loops here are
+// shared out. Ranges are first <= t < last.
 
-namespace recon::team {
+namespace recon::crew {
 
-inline constexpr int warp = 32;
+/// Less than a warp, since the ranges are short and every member repeats the scalar work.
+inline constexpr int cuda_members = 8;
 
 /// A fold may read, and ignore, this many values past its range. Arrays must have room for them.
 inline constexpr int lanes = 16;
 
 #ifdef __CUDA_ARCH__
-inline constexpr int threads = warp;
+inline constexpr int threads = cuda_members;
+
+__device__ __forceinline__ unsigned member_mask() {
+  return ((1U << threads) - 1) << (threadIdx.x % 32 / threads * threads);
+}
 
 template <class Action>
 RECON_KERNEL void each(int first, int last, Action action) {
-  for (int t = first + int(threadIdx.x % warp); t < last; t += warp) action(t);
-  __syncwarp();  // so that any member may read what another wrote
+  for (int t = first + int(threadIdx.x % threads); t < last; t += threads) action(t);
+  __syncwarp(member_mask());  // so that any member may read what another wrote
 }
 
 template <class T, class Term, class Combine>
 RECON_KERNEL T fold(int first, int last, T total, Term term, Combine combine) {
   each(first, last, [&](int t) { total = combine(total, term(t)); });
-  for (int step = warp / 2; step > 0; step /= 2) {
-    total = combine(total, __shfl_xor_sync(~0U, total, step));
+  for (int step = threads / 2; step > 0; step /= 2) {
+    total = combine(total, __shfl_xor_sync(member_mask(), total, step));
   }
   return total;
 }
@@ -90,10 +95,10 @@ struct PerTrace {
   RECON_KERNEL void operator()(Index thread) const { body(thread / threads); }
 };
 
-/// Runs body(trace) on one team for each trace.
+/// Runs body(trace) on one crew for each trace.
 template <class Body>
 void for_each_trace(Device device, Index traces, const Body& body) {
-  for_each(device, device.is_cuda() ? traces * warp : traces, PerTrace<Body>{body}, 128);
+  for_each(device, device.is_cuda() ? traces * cuda_members : traces, PerTrace<Body>{body}, 128);
 }
 
-}  // namespace recon::team
+}  // namespace recon::crew
