@@ -1,4 +1,5 @@
 #include "apps/config_options.hpp"
+#include "apps/console.hpp"
 #include "io/config/simulation_config.hpp"
 #include "io/scan_file.hpp"
 #include "io/summary.hpp"
@@ -15,11 +16,14 @@ std::string describe(const Scan& scan) {
                      scan.readings.loss.empty() ? "" : " and losses");
 }
 
-ExitStatus run(const ConfigOptions& options) {
+ExitStatus run(const ConfigOptions& options, const std::string& device) {
   Stopwatch stopwatch;
-  const SimulationConfig config = read_simulation_config(options.load());
+  SimulationConfig config = read_simulation_config(options.load());
+  if (config.simulation.bent && !device.empty()) config.simulation.bent->device = device;
   const OutputFile output(config.output, {options.file, config.array_file});
-  const Scan scan = simulate(config.simulation);
+  Console console;
+  const Scan scan = simulate(config.simulation, console.observer(config.output));
+  console.erase_bar();
   stopwatch.lap("simulate");
   write_scan(output, scan);
   stopwatch.lap("write");
@@ -33,18 +37,19 @@ ExitStatus run(const ConfigOptions& options) {
 Action simulate_command(Arguments& arguments) {
   const auto options = std::make_shared<ConfigOptions>();
   options->declare(arguments);
-  // Accepted so that a script can pass one --device to every command.
   arguments.optional("--device", &options->device,
-                     "Checked, but the integrals always run on the CPU");
+                     "auto, cpu or cuda[:N], for bent rays; straight ones run on the CPU");
   arguments.footer(R"(A config needs only `output`:
   output: scan.h5
   array: {shape: ring, elements: 256, radius: 110 mm}  # or shape: bowl, or file: other.h5
   phantom: {kind: breast}  # or shepp_logan, resolution, or a list of `ellipsoids`
+  rays: {model: straight}  # or bent
   noise: {time: 20 ns, outliers: 0.01, seed: 1}
   signals: {noise: 10, faults: {dead: [3], delay: 50 ns}}  # A-scans in place of times)");
   return [options] {
-    if (!options->device.empty()) choose_device(std::exchange(options->device, {}), 0);
-    return run(*options);
+    const std::string device = std::exchange(options->device, {});
+    if (!device.empty()) choose_device(device, 0);
+    return run(*options, device);
   };
 }
 

@@ -48,6 +48,12 @@ void write_history(const hdf5::File& file, const Result& result) {
   std::vector<double> weights(slices.size());
   std::ranges::transform(slices, weights.begin(), &Convergence::weight);
   file.write("/convergence/weight", weights, stack);
+  if (slices.front().refracted_misfit.empty()) return;
+  write_rows("/convergence/refracted_misfit", &Convergence::refracted_misfit)
+      .set_attribute("units", "s");
+  std::vector<Index> failed(slices.size());
+  std::ranges::transform(slices, failed.begin(), &Convergence::failed_rays);
+  file.write("/fit/failed_rays", failed, stack);
 }
 
 void write_metrics(const hdf5::File& file, const std::string& group, const MapMetrics& metrics) {

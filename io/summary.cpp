@@ -37,6 +37,20 @@ std::string describe_grid(const Grid& grid, Index slices) {
                      slices > 1 ? " in each slice" : "");
 }
 
+std::string describe_rays(const RaySettings& rays, const Inversion& inversion) {
+  std::string text = fmt::format("{}, {}", rays.model, inversion.storage);
+  if (!rays.refracts()) return text;
+  std::size_t steps = 0;
+  Index failed = 0;
+  for (const Convergence& slice : inversion.convergence) {
+    steps = std::max(steps, slice.refracted_misfit.size() - 1);
+    failed += slice.failed_rays;
+  }
+  return fmt::format("{}; {}{} Gauss-Newton step{}, {} rays failed", text,
+                     inversion.convergence.size() > 1 ? "up to " : "", steps, steps == 1 ? "" : "s",
+                     grouped(failed));
+}
+
 std::string describe_solver(const SolverSettings& solver, const std::vector<Convergence>& slices) {
   double weight = 0;
   std::size_t iterations = 0;
@@ -89,7 +103,7 @@ std::string summarize(const Result& result, const Settings& settings) {
          summary_line("Device", fmt::format("{} ({}){}", to_string(inversion.device),
                                             describe(inversion.device),
                                             ranks > 1 ? fmt::format(", {} ranks", ranks) : "")) +
-         summary_line("Rays", fmt::format("{}, {}", settings.rays.model, inversion.storage)) +
+         summary_line("Rays", describe_rays(settings.rays, inversion)) +
          summary_line("Solver", describe_solver(settings.solver, inversion.convergence)) +
          summary_line("Residual", fmt::format("{} RMS, {} median", time(result.misfit.rms),
                                               time(result.misfit.median))) +

@@ -6,6 +6,7 @@
 #include "kernels/solvers/maps.hpp"
 #include "recon/plan.hpp"
 #include "recon/quantities.hpp"
+#include "recon/refraction/refracted_solver.hpp"
 #include "recon/straight_solver.hpp"
 
 namespace recon {
@@ -20,17 +21,30 @@ class Inverter {
         settings_(settings.solver),
         observer_(observer),
         result_(result),
-        solver_(plan.device, measurements.rays, result.grid, plan.rays, settings_.method) {}
+        straight_(plan.device, measurements.rays, result.grid, plan.rays.straight(),
+                  settings_.method) {
+    if (plan.refraction) {
+      refracted_ = std::make_unique<RefractedSolver>(measurements, result.grid, plan,
+                                                     settings_.method, straight_.bundles());
+    }
+  }
 
   void solve_sound_speed(Index slice) {
     const double reference = measurements_.reference_speed;
-    const WeightedData delays(*matrix_, part(measurements_.delay, slice),
-                              part(measurements_.sigma, slice));
+    WeightedData delays(straight_.matrix(), part(measurements_.delay, slice),
+                        part(measurements_.sigma, slice));
+    const SolverOptions options = slowness_options(settings_, reference);
     Solution solution =
-        solve_for("sound speed", slice, delays, slowness_options(settings_, reference));
+        straight_.solve(delays.data, delays.weights, with_progress("sound speed", slice, options));
+    if (refracted_) {
+      solution = refracted_->refine(std::move(solution), delays.data, delays.weights,
+                                    with_progress("refraction", slice, options));
+      delays.measured = refracted_->without_detours(delays.measured);
+    }
+    review("sound speed", slice, solution.convergence);
 
-    Array<float> per_row(matrix_->device(), matrix_->rows());
-    matrix_->apply(solution.image, per_row);
+    Array<float> per_row(matrix().device(), matrix().rows());
+    matrix().apply(solution.image, per_row);
     for_each(per_row.device(), per_row.size(), Residual{delays.measured.data(), per_row.data()});
     per_row.download(part(result_.residual, slice));
 
@@ -39,14 +53,20 @@ class Inverter {
     result_.convergence.push_back(std::move(solution.convergence));
 
     for_each(per_row.device(), per_row.size(), MarkUsed{delays.weights.data(), per_row.data()});
-    matrix_->apply_adjoint(per_row, solution.image);
+    matrix().apply_adjoint(per_row, solution.image);
+    // A Fresnel kernel has faint negative lobes.
+    for_each(per_row.device(), solution.image.size(), Confine{{.lower = 0}, solution.image.data()});
     solution.image.download(part(result_.coverage, slice));
   }
 
+  /// Along the paths that the slice's sound speed left.
   void solve_attenuation(Index slice) {
-    const WeightedData losses(*matrix_, part(measurements_.loss, slice), {});
-    Solution solution = solve_for("attenuation", slice, losses,
-                                  attenuation_options(settings_, measurements_.loss_scatter));
+    const WeightedData losses(matrix(), part(measurements_.loss, slice), {});
+    const SolverOptions options = with_progress(
+        "attenuation", slice, attenuation_options(settings_, measurements_.loss_scatter));
+    Solution solution = refracted_ ? refracted_->solve(losses.data, losses.weights, options)
+                                   : straight_.solve(losses.data, losses.weights, options);
+    review("attenuation", slice, solution.convergence);
     to_attenuation(solution.image);
     solution.image.download(part(result_.attenuation, slice));
   }
@@ -58,33 +78,45 @@ class Inverter {
     return std::span(values).subspan(slice * size, size);
   }
 
-  Solution solve_for(std::string_view stage, Index slice, const WeightedData& rows,
-                     SolverOptions options) {
-    options.progress = [&](double fraction) {
-      observer_.progress(stage, (double(slice) + fraction) / double(measurements_.slices));
+  [[nodiscard]] LinearOperator& matrix() const {
+    return refracted_ ? refracted_->matrix() : straight_.matrix();
+  }
+
+  /// The slices of a stack go through the stages one by one, so they count as one stage.
+  [[nodiscard]] SolverOptions with_progress(std::string_view stage, Index slice,
+                                            SolverOptions options) const {
+    options.progress = [this, stage, slice](double fraction) {
+      const auto slices = double(measurements_.slices);
+      slices > 1 ? observer_.progress("slices", double(slice) / slices)
+                 : observer_.progress(stage, fraction);
     };
-    Solution solution = solver_.solve(rows.data, rows.weights, options);
-    if (solution.convergence.residual.empty() && settings_.iterations != 0) {
+    return options;
+  }
+
+  void review(std::string_view stage, Index slice, const Convergence& convergence) const {
+    if (convergence.residual.empty() && settings_.iterations != 0) {
       observer_.warn(
           fmt::format("{}: no measured ray of slice {} meets the grid, so its map is the "
                       "reference; check grid.center and grid.size",
                       stage, measurements_.first_slice + slice));
     }
-    if (!solution.convergence.settled) {
-      observer_.warn(fmt::format(
-          "{}: slice {} was still changing after {} iterations; set solver.iterations "
-          "to run longer",
-          stage, measurements_.first_slice + slice, solution.convergence.residual.size()));
+    if (!convergence.settled) {
+      observer_.warn(
+          fmt::format("{}: slice {} was still changing after {} iterations; set solver.iterations "
+                      "to run longer",
+                      stage, measurements_.first_slice + slice, convergence.residual.size()));
     }
-    return solution;
+    if (convergence.failed_rays > 0) {
+      observer_.warn(failure_warning(convergence.failed_rays, measurements_.first_slice + slice));
+    }
   }
 
   const Measurements& measurements_;
   const SolverSettings& settings_;
   const Observer& observer_;
   Inversion& result_;
-  StraightSolver solver_;
-  LinearOperator* matrix_ = &solver_.matrix();
+  StraightSolver straight_;
+  std::unique_ptr<RefractedSolver> refracted_;
 };
 
 }  // namespace
@@ -93,7 +125,7 @@ Inversion invert(const Measurements& measurements, const Grid& grid, const Setti
                  const Observer& observer) {
   const Index slices = measurements.slices;
   const bool has_loss = !measurements.loss.empty();
-  const Plan plan = plan_inversion(measurements.rays, grid, slices * (has_loss ? 2 : 1), settings);
+  const Plan plan = plan_inversion(measurements, grid, slices * (has_loss ? 2 : 1), settings);
   if (settings.solver.method == "sart" && settings.solver.weight.value_or(0) > 0) {
     observer.warn("solver.weight has no effect on sart, which only solver.iterations regularises");
   }
@@ -109,8 +141,10 @@ Inversion invert(const Measurements& measurements, const Grid& grid, const Setti
   result.coverage = large_vector<float>(slices * grid.voxels());
   result.attenuation = large_vector<float>(has_loss ? slices * grid.voxels() : 0);
   result.residual = large_vector<float>(measurements.delay.size());
-  for (Index slice = 0; slice < slices; ++slice) inverter.solve_sound_speed(slice);
-  for (Index slice = 0; has_loss && slice < slices; ++slice) inverter.solve_attenuation(slice);
+  for (Index slice = 0; slice < slices; ++slice) {
+    inverter.solve_sound_speed(slice);
+    if (has_loss) inverter.solve_attenuation(slice);
+  }
 
   result.setup_seconds = std::chrono::duration<double>(traced - start).count();
   result.solve_seconds = std::chrono::duration<double>(Clock::now() - traced).count();

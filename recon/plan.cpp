@@ -6,11 +6,15 @@
 #include "kernels/rays/rows.hpp"
 #include "kernels/rays/tiled_rays.hpp"
 #include "recon/rays/ray_operator.hpp"
+#include "recon/refraction/path_operator.hpp"
 
 namespace recon {
 namespace {
 
 constexpr double typical_iterations = 70;
+constexpr double typical_steps = 4;  // of Gauss-Newton
+constexpr double typical_legs = 6;
+constexpr double cpu_seconds_per_node = 2e-8;   // of one thread, for one travel-time field
 constexpr double cpu_seconds_per_entry = 1e-9;  // of one thread, for a pair of products
 
 /// The sizes that decide time and memory, scaled up from a sample of the rays.
@@ -93,22 +97,70 @@ Plan checked(Plan plan, double bytes, const Settings& settings, std::string_view
   return plan;
 }
 
-Device device_for(const RaySet& rays, const Grid& grid, double pairs, const Settings& settings) {
-  const Size size = estimate_size(cpu, rays, grid, settings.rays.model);
-  const double work = pairs * (size.entries + 20 * size.voxels) * cpu_seconds_per_entry;
+Device device_for(const RaySet& rays, const Grid& grid, double pairs, const Settings& settings,
+                  double other_work = 0) {
+  const Size size = estimate_size(cpu, rays, grid, settings.rays.straight().model);
+  const double work =
+      other_work + pairs * (size.entries + 20 * size.voxels) * cpu_seconds_per_entry;
   return choose_device(settings.device, work / std::min(thread_count(), 8));
+}
+
+/// Emitters and receivers are counted apart, and only the fewer need fields.
+double field_work(const RaySet& rays, const Grid& lattice) {
+  return 0.5 * double(rays.points.size()) * double(lattice.voxels()) * cpu_seconds_per_node;
+}
+
+double operator_bytes(Device device, const Size& size, std::string_view storage) {
+  return storage == "matrix" ? matrix_bytes(device, size) : on_the_fly_bytes(size);
+}
+
+/// The knots of bent paths stay; their operator and a batch of fields take turns.
+double refraction_bytes(const Plan& plan, Size size, std::string_view storage) {
+  const double bands = plan.rays.model == fresnel_model ? PathKernel::fresnel_bands : 1;
+  const double paths = (sizeof(Knots) + 40 + 8 * bands) * size.rows + 16 * size.voxels;
+  const double cuts = (typical_legs + 2 * bands - 3) * size.rows;
+  size.entries += cuts * size.entries / std::max(size.steps, 1.0);
+  size.rows += cuts;
+  size.segments += cuts;
+  size.staged_cells *= bands;
+  const double fields = plan.field_bytes + 4 * double(plan.refraction->lattice.voxels());
+  return paths + std::max(operator_bytes(plan.device, size, storage), fields);
+}
+
+/// Batches fill the device if that takes no more than half of the memory that is left.
+double field_bytes(const Plan& plan, const RaySet& rays, double left) {
+  const Grid& lattice = plan.refraction->lattice;
+  return std::clamp(left / 2, least_field_bytes(plan.device, lattice),
+                    ample_field_bytes(plan.device, lattice, std::ssize(rays.points)));
 }
 
 }  // namespace
 
-Plan plan_inversion(const RaySet& rays, const Grid& grid, Index solves, const Settings& settings) {
-  const double iterations = settings.solver.iterations.value_or(typical_iterations);
-  Plan plan{device_for(rays, grid, iterations * double(solves), settings), settings.rays};
-  const Size size = estimate_size(plan.device, rays, grid, settings.rays.model);
-  const double stored = matrix_bytes(plan.device, size);
-  const double unstored = on_the_fly_bytes(size);
+Plan plan_inversion(const Measurements& measurements, const Grid& grid, Index solves,
+                    const Settings& settings) {
+  const RaySet& rays = measurements.rays;
+  Plan plan{.rays = settings.rays};
+  double pairs = settings.solver.iterations.value_or(typical_iterations) * double(solves);
+  double tracing = 0;
+  if (settings.rays.refracts()) {
+    plan.refraction = refraction_scales(measurements, grid, settings.rays);
+    const double passes = 1 + settings.rays.steps.value_or(typical_steps);
+    pairs *= passes;
+    tracing = passes * double(measurements.slices) * field_work(rays, plan.refraction->lattice);
+  }
+  plan.device = device_for(rays, grid, pairs, settings, tracing);
+  const Size size = estimate_size(plan.device, rays, grid, settings.rays.straight().model);
+  const double available = available_bytes(plan.device, settings);
+  const auto bytes_with = [&](std::string_view storage) {
+    return operator_bytes(plan.device, size, storage) +
+           (plan.refraction ? refraction_bytes(plan, size, storage) : 0);
+  };
+  if (plan.refraction) {
+    plan.field_bytes = field_bytes(plan, rays, available - bytes_with(plan.rays.storage));
+  }
+  const double stored = bytes_with("matrix");
+  const double unstored = bytes_with("on_the_fly");
   if (plan.rays.storage == "auto") {
-    const double available = available_bytes(plan.device, settings);
     const bool store = (matrix_is_faster(plan.device, grid, size) && 2 * stored <= available) ||
                        (unstored > available && stored < unstored);
     plan.rays.storage = store ? "matrix" : "on_the_fly";
@@ -122,7 +174,27 @@ Plan plan_inversion(const RaySet& rays, const Grid& grid, Index solves, const Se
                      : coarser);
 }
 
+Plan plan_paths(const Measurements& measurements, const Grid& grid, Index times,
+                const std::string& device) {
+  const RaySet& rays = measurements.rays;
+  const Settings settings{.device = device, .rays = {bent_model, "on_the_fly"}};
+  Plan plan{.rays = settings.rays,
+            .refraction = refraction_scales(measurements, grid, settings.rays)};
+  plan.device = device_for(rays, grid, double(times), settings,
+                           double(times) * field_work(rays, plan.refraction->lattice));
+  const Size size = estimate_size(plan.device, rays, grid, leg_model);
+  const auto bytes = [&] { return refraction_bytes(plan, size, plan.rays.storage); };
+  plan.field_bytes = field_bytes(plan, rays, available_bytes(plan.device, settings) - bytes());
+  return checked(plan, bytes(), settings, "raise rays.spacing");
+}
+
 Plan plan_matrix(const RaySet& rays, const Grid& grid, const Settings& settings) {
+  if (settings.rays.refracts()) {
+    throw InputError(
+        "rays.model: the matrix of {} rays depends on the image, so there is none to export; "
+        "use joseph, siddon or bresenham",
+        settings.rays.model);
+  }
   const Plan plan{device_for(rays, grid, 4, settings), {settings.rays.model, "matrix"}};
   const double copies = plan.device.is_cpu() ? 2 : 1;
   return checked(plan, copies * csr_bytes(estimate_size(cpu, rays, grid, settings.rays.model)),

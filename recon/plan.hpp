@@ -3,6 +3,7 @@
 #include "kernels/device.hpp"
 #include "kernels/grid.hpp"
 #include "recon/geometry/ray_set.hpp"
+#include "recon/refraction/scales.hpp"
 #include "recon/settings.hpp"
 
 namespace recon {
@@ -12,10 +13,17 @@ struct Plan {
   Device device;
   RaySettings rays;       ///< its storage is never "auto"
   std::size_t bytes = 0;  ///< the estimated peak on the device
+  std::optional<RefractionScales> refraction;
+  double field_bytes = 0;  ///< for a batch of travel-time fields
 };
 
 /// InputError, with the estimate, when the inversion cannot fit. `solves` is one per map and slice.
-Plan plan_inversion(const RaySet& rays, const Grid& grid, Index solves, const Settings& settings);
+Plan plan_inversion(const Measurements& measurements, const Grid& grid, Index solves,
+                    const Settings& settings);
+
+/// As plan_inversion, for tracing bent paths `times` times and projecting along them.
+Plan plan_paths(const Measurements& measurements, const Grid& grid, Index times,
+                const std::string& device);
 
 /// As plan_inversion, for tracing the matrix and no more.
 Plan plan_matrix(const RaySet& rays, const Grid& grid, const Settings& settings);

@@ -59,10 +59,15 @@ GridSettings read_grid(const Setting& section) {
 }
 
 RaySettings read_rays(const Setting& section) {
-  section.allow({"model", "storage"});
+  section.allow({"model", "storage", "frequency", "smoothing", "steps"});
   RaySettings rays;
   if (section["model"].is_fixed()) rays.model = section["model"].choice(ray_model_names());
   if (section["storage"]) rays.storage = section["storage"].choice(storage_names());
+  if (section["frequency"].is_fixed())
+    rays.frequency = section["frequency"].positive(Quantity::frequency);
+  if (section["smoothing"].is_fixed())
+    rays.smoothing = section["smoothing"].not_negative(Quantity::length);
+  if (section["steps"].is_fixed()) rays.steps = section["steps"].integer(1);
   return rays;
 }
 
@@ -161,6 +166,10 @@ std::string resolved_config(const Config& config, const Inversion& inversion) {
                       list_of(grid.center, grid.dimensions));
   text +=
       fmt::format("rays:\n  model: {}\n  storage: {}\n", settings.rays.model, inversion.storage);
+  if (const RaySettings& rays = settings.rays; rays.refracts()) {
+    text += fmt::format("  frequency: {}\n  smoothing: {}\n  steps: {}\n", or_auto(rays.frequency),
+                        or_auto(rays.smoothing), or_auto(rays.steps));
+  }
   text +=
       fmt::format("solver:\n  method: {}\n  iterations: {}\n  weight: {}\n  bounds: {}\n",
                   solver.method, or_auto(solver.iterations), or_auto(solver.weight),

@@ -125,6 +125,18 @@ PhantomSettings read_phantom(const Setting& section) {
   return phantom;
 }
 
+std::optional<BentRaySettings> read_rays(const Setting& section) {
+  section.allow({"model", "spacing"});
+  if (!section["model"] || section["model"].choice({"straight", "bent"}) == "straight") {
+    if (section["spacing"])
+      section["spacing"].refuse("straight rays need no grid; set rays.model to bent");
+    return {};
+  }
+  BentRaySettings bent;
+  if (section["spacing"].is_fixed()) bent.spacing = section["spacing"].positive(Quantity::length);
+  return bent;
+}
+
 Noise read_noise(const Setting& section) {
   section.allow({"time", "loss", "outliers", "seed"});
   Noise noise;
@@ -190,10 +202,12 @@ Scanner read_scanner(const Setting& section) {
 }  // namespace
 
 SimulationConfig read_simulation_config(const Setting& root) {
-  root.allow({"output", "array", "phantom", "noise", "signals", "sound_speed", "frequency"});
+  root.allow(
+      {"output", "array", "phantom", "rays", "noise", "signals", "sound_speed", "frequency"});
   SimulationConfig config{.output = root["output"].path()};
   Simulation& simulation = config.simulation;
   simulation.phantom = read_phantom(root["phantom"]);
+  simulation.bent = read_rays(root["rays"]);
   simulation.noise = read_noise(root["noise"]);
   if (root["sound_speed"]) simulation.medium_speed = root["sound_speed"].positive(Quantity::speed);
   if (root["frequency"]) simulation.frequency = root["frequency"].positive(Quantity::frequency);

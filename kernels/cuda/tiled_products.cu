@@ -62,7 +62,7 @@ class TiledProducts final : public Products {
       run_jobs(project_kernel<Model>, image_.data(), largest_.data(), counts_per_value_,
                sums_.data());
     });
-    for_each(device(), rays_.distinct.rows.size(),
+    for_each(rays_.device(), rays_.distinct.rows.size(),
              SpreadToRows(rays_, sums_.data(), {largest_.data(), 1 / counts_per_value_}, y));
   }
 

@@ -38,7 +38,9 @@ RayStatistics ray_statistics(const RaySet& rays) {
     for (Index ray = i * piece_size; ray < std::min((i + 1) * piece_size, rays.size()); ++ray) {
       enclose(piece, rays.from(ray));
       enclose(piece, rays.to(ray));
-      piece.mean_length += rays.length(ray);
+      const double length = rays.length(ray);
+      piece.mean_length += length;
+      piece.longest = std::max(piece.longest, length);
     }
     pieces[i] = piece;
   });
@@ -46,6 +48,7 @@ RayStatistics ray_statistics(const RaySet& rays) {
     enclose(whole, piece.low);
     enclose(whole, piece.high);
     whole.mean_length += piece.mean_length / double(rays.size());
+    whole.longest = std::max(whole.longest, piece.longest);
   }
   whole.reciprocal = is_reciprocal(rays);
   return whole;

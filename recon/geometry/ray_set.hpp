@@ -14,6 +14,7 @@ struct RayStatistics {
   Point low;  ///< corner of the box around the rays
   Point high;
   double mean_length = 0;
+  double longest = 0;
   bool reciprocal = false;  ///< whether most places that send also receive, as in a ring
 };
 

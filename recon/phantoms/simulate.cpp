@@ -66,7 +66,8 @@ Axes truth_axes(const Box& bounds, std::optional<double> spacing, const Layout& 
   return layout.axes(grid);
 }
 
-Readings record(const Simulation& simulation, const Phantom& phantom, const Layout& layout) {
+Readings record(const Simulation& simulation, const Phantom& phantom, const Layout& layout,
+                const Observer& observer = {}) {
   const Noise& noise = simulation.noise;
   require_memory(8 * double(layout.slots()) * double(layout.slices()), "the scan",
                  "use fewer elements, poses or slices");
@@ -74,12 +75,18 @@ Readings record(const Simulation& simulation, const Phantom& phantom, const Layo
   Readings readings{.tof = large_vector<float>(count, NAN),
                     .loss = large_vector<float>(phantom.attenuates() ? count : 0, NAN),
                     .loss_frequency = simulation.frequency};
+  RefractedIntegrals bent;
+  if (simulation.bent) {
+    bent =
+        refracted_integrals(phantom, layout, simulation.medium_speed, *simulation.bent, observer);
+  }
 #pragma omp parallel for schedule(dynamic, 4096)
   for (Index at = 0; at < count; ++at) {
     const double length = layout.length(at % layout.slots());
     if (length == 0) continue;
     const auto [from, to] = ray_in_phantom(layout, at);
-    const auto [delay, loss] = phantom.integrate(from, to);
+    const auto [delay, loss] = simulation.bent ? Phantom::Integrals{bent.delay[at], bent.loss[at]}
+                                               : phantom.integrate(from, to);
     Random random(noise.seed, at);
     const auto [time_error, loss_error] = random.normal_pair();
     double time = length / simulation.medium_speed + delay + noise.time * time_error;
@@ -96,15 +103,17 @@ Readings record(const Simulation& simulation, const Phantom& phantom, const Layo
 
 /// The scan keeps the array's nominal positions, and signals in place of its readings.
 void record_with_scanner(const Simulation& simulation, const Scanner& scanner,
-                         const Phantom& phantom, Scan& scan) {
+                         const Phantom& phantom, Scan& scan, const Observer& observer) {
   const std::uint64_t seed = simulation.noise.seed;
   const Layout built(displaced(simulation.geometry, scanner.faults.displacement, seed));
   Simulation in_water = simulation;
   in_water.noise = {.time = simulation.noise.time, .seed = ~seed};
+  in_water.bent.reset();
   if (scanner.water_shot_temperature)
     in_water.medium_speed = water_speed(*scanner.water_shot_temperature);
-  scan.signals = record_signals(scanner, built.geometry(), record(simulation, phantom, built),
-                                record(in_water, {{}, in_water.medium_speed}, built), seed);
+  scan.signals =
+      record_signals(scanner, built.geometry(), record(simulation, phantom, built, observer),
+                     record(in_water, {{}, in_water.medium_speed}, built), seed);
   scan.temperature = scanner.temperature;
   if (!scanner.water_shot) return;
   scan.reference_speed = in_water.medium_speed;
@@ -113,7 +122,7 @@ void record_with_scanner(const Simulation& simulation, const Scanner& scanner,
 
 }  // namespace
 
-Scan simulate(const Simulation& simulation) {
+Scan simulate(const Simulation& simulation, const Observer& observer) {
   const Layout layout(simulation.geometry);
   const Phantom phantom = build_phantom(simulation, layout);
   Scan scan{.geometry = simulation.geometry, .reference_speed = simulation.medium_speed};
@@ -121,9 +130,9 @@ Scan simulate(const Simulation& simulation) {
     scan.truth = phantom.sample(truth_axes(bounds, simulation.phantom.spacing, layout));
   }
   if (simulation.scanner) {
-    record_with_scanner(simulation, *simulation.scanner, phantom, scan);
+    record_with_scanner(simulation, *simulation.scanner, phantom, scan, observer);
   } else {
-    scan.readings = record(simulation, phantom, layout);
+    scan.readings = record(simulation, phantom, layout, observer);
   }
   return scan;
 }

@@ -6,6 +6,7 @@
 
 #include "recon/phantoms/phantom.hpp"
 #include "recon/phantoms/scanner.hpp"
+#include "recon/refraction/refracted_phantom.hpp"
 #include "recon/scan.hpp"
 
 namespace recon {
@@ -29,13 +30,14 @@ struct Simulation {
   ScanGeometry geometry;
   PhantomSettings phantom;
   Noise noise;
-  double medium_speed = 1500;      ///< m/s
-  double frequency = 2.5e6;        ///< Hz
-  std::optional<Scanner> scanner;  ///< set: signals in place of times and losses
+  double medium_speed = 1500;           ///< m/s
+  double frequency = 2.5e6;             ///< Hz
+  std::optional<Scanner> scanner;       ///< set: signals in place of times and losses
+  std::optional<BentRaySettings> bent;  ///< unset: straight rays
 };
 
-/// Times and losses from exact straight-line integrals, with the phantom as the truth. The same
-/// settings give the same bits on any number of threads.
-Scan simulate(const Simulation& simulation);
+/// Times and losses from exact straight-line integrals or along bent rays, with the phantom as the
+/// truth. The same settings give the same bits on any number of threads.
+Scan simulate(const Simulation& simulation, const Observer& observer = {});
 
 }  // namespace recon

@@ -40,6 +40,7 @@ std::vector<std::string> ray_model_names() {
   for (int model = 0; model < StraightModels::count; ++model) {
     names.emplace_back(model_traits(model, 2).name);
   }
+  names.insert(names.end(), {bent_model, fresnel_model});
   return names;
 }
 
@@ -61,6 +62,11 @@ HostMatrix system_matrix(Device device, const RaySet& rays, const Grid& grid,
                          std::string_view model) {
   const CsrMatrix matrix = trace_matrix(device, rays, grid, model);
   return {matrix.values.to_host(), matrix.columns.to_host(), matrix.offsets.to_host()};
+}
+
+std::unique_ptr<LinearOperator> product_operator(Device device, Index rows, Index columns,
+                                                 std::unique_ptr<Products> products) {
+  return std::make_unique<ProductOperator>(device, rows, columns, std::move(products));
 }
 
 std::unique_ptr<LinearOperator> matrix_operator(CsrMatrix matrix, Index block_entries) {

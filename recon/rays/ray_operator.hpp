@@ -31,6 +31,9 @@ struct HostMatrix {
 HostMatrix system_matrix(Device device, const RaySet& rays, const Grid& grid,
                          std::string_view model);
 
+std::unique_ptr<LinearOperator> product_operator(Device device, Index rows, Index columns,
+                                                 std::unique_ptr<Products> products);
+
 /// Products with a stored matrix and its stored transpose.
 std::unique_ptr<LinearOperator> matrix_operator(CsrMatrix matrix,
                                                 Index block_entries = default_block_entries);

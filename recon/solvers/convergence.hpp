@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 namespace recon {
@@ -12,6 +13,11 @@ struct Convergence {
   bool settled = true;   ///< false when it gave up at the limit on iterations
   std::vector<double> residual;   ///< RMS after each iteration, in the data's unit
   std::vector<double> objective;  ///< after each iteration
+
+  // With a model that refracts; the above is then of the last Gauss-Newton step.
+  std::vector<double>
+      refracted_misfit;  ///< s, mean size: of the straight image and after each step
+  std::int64_t failed_rays = 0;
 };
 
 }  // namespace recon

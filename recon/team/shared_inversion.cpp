@@ -99,25 +99,28 @@ Measurements own_slices(const Measurements& whole, const Team& team) {
 }
 
 std::vector<Convergence> concatenate(Team& team, const std::vector<Convergence>& own) {
+  constexpr std::array histories{&Convergence::residual, &Convergence::objective,
+                                 &Convergence::refracted_misfit};
   std::vector<double> numbers;
   for (const Convergence& slice : own) {
     numbers.insert(numbers.end(), {slice.weight, slice.penalty, slice.threshold,
-                                   double(slice.settled), double(slice.residual.size())});
-    numbers.insert(numbers.end(), slice.residual.begin(), slice.residual.end());
-    numbers.insert(numbers.end(), slice.objective.begin(), slice.objective.end());
+                                   double(slice.settled), double(slice.failed_rays)});
+    for (const auto history : histories) {
+      numbers.push_back(double((slice.*history).size()));
+      numbers.insert(numbers.end(), (slice.*history).begin(), (slice.*history).end());
+    }
   }
   numbers = team.concatenate(numbers);
   std::vector<Convergence> all;
   for (auto at = numbers.begin(); at != numbers.end();) {
-    const auto count = Index(at[4]);
-    const auto history = at + 5;
-    all.push_back({at[0],
-                   at[1],
-                   at[2],
-                   at[3] != 0,
-                   {history, history + count},
-                   {history + count, history + 2 * count}});
-    at = history + 2 * count;
+    all.push_back({at[0], at[1], at[2], at[3] != 0});
+    all.back().failed_rays = Index(at[4]);
+    at += 5;
+    for (const auto history : histories) {
+      const auto count = Index(*at++);
+      (all.back().*history).assign(at, at + count);
+      at += count;
+    }
   }
   return all;
 }

@@ -85,6 +85,11 @@ TEST_P(Ranks, ShareSignals) {
   expect_one_image({2, 3});
 }
 
+TEST_P(Ranks, ShareBentRays) {
+  simulate("array: {elements: 40}\nnoise: {time: 20 ns}");
+  expect_one_image({2}, "--set rays.model=fresnel --set rays.steps=2");
+}
+
 TEST_P(Ranks, ShareSlicesEvenWhenThereAreTooFew) {
   simulate("array: {elements: 32, slices: {count: 2, step: 5 mm}}\nnoise: {time: 20 ns}");
   expect_one_image({3});
