@@ -14,7 +14,9 @@ CLI::Option* add(CLI::App& app, const std::string& name, Arguments::Variable var
     if constexpr (std::is_same_v<T, bool>) {
       return app.add_flag(name, *value, help);
     } else {
-      return app.add_option(name, *value, help)->allow_extra_args(false);
+      const bool positional_list =
+          !name.starts_with('-') && std::is_same_v<T, std::vector<std::string>>;
+      return app.add_option(name, *value, help)->allow_extra_args(positional_list);
     }
   };
   return std::visit(bind, variable);

@@ -56,6 +56,9 @@ Action simulate_command(Arguments& arguments);
 Action pick_command(Arguments& arguments);
 Action compare_command(Arguments& arguments);
 Action matrix_command(Arguments& arguments);
+Action convolve_command(Arguments& arguments);
+Action blend_command(Arguments& arguments);
+Action stereo_command(Arguments& arguments);
 Action devices_command(Arguments& arguments);
 
 }  // namespace recon

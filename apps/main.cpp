@@ -15,6 +15,9 @@ constexpr Command commands[] = {
     {"pick", "Turn signals into a scan of delays and losses", pick_command},
     {"compare", "Score a result against a scan's truth", compare_command},
     {"matrix", "Export a scan's system matrix", matrix_command},
+    {"convolve", "Filter an image or a stack with a kernel", convolve_command},
+    {"blend", "Mix, average or overlay images", blend_command},
+    {"stereo", "Find the disparities between two views", stereo_command},
     {"devices", "List what recon can run on", devices_command},
 };
 

@@ -70,6 +70,7 @@ void blend(const Frames& a, const Frames& b, double alpha, const MutableFrames& 
       rounded,
       static_cast<float>(alpha - rounded),
       static_cast<float>(1 - alpha),
+      alpha < 0 || alpha > 1,
       static_cast<int>(a.type),
       starts_on_a_chunk(a) && starts_on_a_chunk(b) && starts_on_a_chunk(result),
       a.shape.size()};

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "imaging/colormap.hpp"
-#include "kernels/imaging/frames.hpp"
+#include "imaging/value_range.hpp"
 
 // Each function writes to the start of an array on its input's device, and does not wait for it.
 
@@ -14,7 +14,7 @@ namespace recon {
 void blend(const Frames& a, const Frames& b, double alpha, const MutableFrames& out);
 
 /// The weighted mean of each run of weights.size() consecutive frames, as one frame of `out`.
-/// A frame of weight 0 is not read.
+/// A frame of weight 0 has no effect, even where it is NaN.
 void weighted_mean(const Frames& in, std::span<const double> weights, Array<float>& out);
 
 /// As weighted_mean, but adds to `sum` and takes the weights as they are: for frames that arrive in
@@ -23,12 +23,6 @@ void add_weighted(const Frames& in, std::span<const double> weights, Array<float
 
 /// The weights scaled to a sum of 1; InputError when they cannot be.
 std::vector<double> normalised_weights(std::span<const double> weights);
-
-/// The values shown as the two ends of a scale.
-struct ValueRange {
-  double low = 0;
-  double high = 1;
-};
 
 struct OverlayOptions {
   ValueRange base;

@@ -231,7 +231,8 @@ File File::open(const std::filesystem::path& path) {
   return file;
 }
 
-File File::create(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
+File File::for_writing(const std::filesystem::path& path, const std::filesystem::path& shown_as,
+                       bool existing) {
   prepare_library();
   File file;
   file.file_name_ = shown_as.string();
@@ -240,10 +241,37 @@ File File::create(const std::filesystem::path& path, const std::filesystem::path
   file.check(H5Pset_file_locking(*options, false, true), "create");
   // Without this buffer every write fails at once, and not in a destructor that cannot report it.
   file.check(H5Pset_sieve_buf_size(*options, 0), "create");
-  file.id_ = file.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *options), "create");
+  file.id_ = file.own(existing ? H5Fopen(path.c_str(), H5F_ACC_RDWR, *options)
+                               : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *options),
+                      "create");
+  return file;
+}
+
+File File::update(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
+  return for_writing(path, shown_as, true);
+}
+
+File File::create(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
+  File file = for_writing(path, shown_as, false);
   file.set_attribute("creator", creator);
   file.set_attribute("version", version());
   return file;
+}
+
+std::vector<std::string> File::dataset_names() const {
+  std::vector<std::string> names;
+  const auto keep = [](hid_t root, const char* name, const H5L_info_t* /*link*/, void* list) {
+    if (H5G_info_t group; H5Gget_info_by_name(root, name, &group, H5P_DEFAULT) < 0) {
+      static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
+    }
+    return herr_t{0};
+  };
+  check(H5Lvisit(id(), H5_INDEX_NAME, H5_ITER_NATIVE, keep, &names), "list");
+  return names;
+}
+
+void File::remove(const std::string& name) const {
+  check(H5Ldelete(id(), name.c_str(), H5P_DEFAULT), "remove " + name);
 }
 
 bool File::has(const std::string& name) const {

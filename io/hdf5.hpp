@@ -129,6 +129,13 @@ class File : public Object {
   /// To write an output, use write_hdf5 in io/output_file.hpp.
   static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as);
 
+  /// Opens for writing a file that `create` made.
+  static File update(const std::filesystem::path& path, const std::filesystem::path& shown_as);
+
+  /// The full path of everything but groups.
+  [[nodiscard]] std::vector<std::string> dataset_names() const;
+  void remove(const std::string& name) const;
+
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] Dataset dataset(const std::string& name) const;
   /// For reading from start to end in small parts: it unpacks each chunk only once.
@@ -149,6 +156,8 @@ class File : public Object {
   void close();
 
  private:
+  static File for_writing(const std::filesystem::path& path, const std::filesystem::path& shown_as,
+                          bool existing);
   [[nodiscard]] Dataset child(const std::string& name) const;
   [[nodiscard]] std::shared_ptr<Id> link_options() const;
 };

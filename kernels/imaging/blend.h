@@ -4,6 +4,7 @@ typedef struct {
   float alpha;
   float alpha_rest;  // what alpha lost on becoming a float
   float complement;  // 1 - alpha
+  int saturate;      // only an alpha outside 0…1 needs it
   int type;
   int aligned;  // whether all three arrays start on a multiple of BLEND_BYTES
   Index count;
@@ -17,33 +18,38 @@ FUNCTION float blend_floats(float a, float b, BlendJob job) {
   return fma(job.alpha, job.alpha == 0 ? 0 : a, rest);
 }
 
-/// Rounds as exact arithmetic would, so 0.3 × 5 is a tie although 0.3 is no binary fraction: the
-/// distance from the nearest even integer is found to 2^-24, then shrunk so that ties fall back.
-FUNCTION int blend_integers(float a, float b, BlendJob job, float lowest, float highest) {
-  const float even = (fma(job.alpha, a - b, b) + 0x1.8p24F) - 0x1.8p24F;
-  const float beyond = fma(job.alpha_rest, a - b, fma(job.alpha, a - b, b - even));
-  const float step = fma(beyond, 1 - 0x1p-21F, 0x1.8p23F) - 0x1.8p23F;
-  return (int)clamp(even + step, lowest, highest);
+/// Rounds as exact arithmetic would, so 0.3 × 5 is a tie although 0.3 is no binary fraction. The
+/// distance from the nearest integer is found to 2^-24, then shrunk a little if that integer is
+/// even and stretched if it is odd. Integers are held as 1.5·2^23 + n, whose lowest bits are n.
+FUNCTION int blend_integers(int a, int b, BlendJob job, int lowest, int highest) {
+  const int bias = as_int(0x1.8p23F);
+  const float base = as_float(bias + b);
+  const float span = as_float(bias + a) - base;
+  const float nearest = fma(job.alpha, span, base);
+  const float beyond = fma(job.alpha_rest, span, fma(job.alpha, span, base - nearest));
+  const float nudge = as_float(as_int(1 - 0x1p-21F) + (as_int(nearest) & 1) * 16);
+  const int rounded = as_int(fma(beyond, nudge, nearest));
+  return job.saturate ? clamp(rounded, bias + lowest, bias + highest) : rounded;
 }
 
-FUNCTION uchar blend_uint8(float a, float b, BlendJob job) {
+FUNCTION uchar blend_uint8(uchar a, uchar b, BlendJob job) {
   return blend_integers(a, b, job, 0, 255);
 }
-FUNCTION ushort blend_uint16(float a, float b, BlendJob job) {
+FUNCTION ushort blend_uint16(ushort a, ushort b, BlendJob job) {
   return blend_integers(a, b, job, 0, 65535);
 }
-FUNCTION short blend_int16(float a, float b, BlendJob job) {
+FUNCTION short blend_int16(short a, short b, BlendJob job) {
   return blend_integers(a, b, job, -32768, 32767);
 }
 
 FUNCTION void blend_one(GLOBAL const void* a, GLOBAL const void* b, GLOBAL void* out, Index at,
                         BlendJob job) {
-  const float first = load_pixel(a, job.type, at);
-  const float second = load_pixel(b, job.type, at);
-  if (job.type == PIXEL_UINT8) ((GLOBAL uchar*)out)[at] = blend_uint8(first, second, job);
-  if (job.type == PIXEL_UINT16) ((GLOBAL ushort*)out)[at] = blend_uint16(first, second, job);
-  if (job.type == PIXEL_INT16) ((GLOBAL short*)out)[at] = blend_int16(first, second, job);
-  if (job.type == PIXEL_FLOAT) ((GLOBAL float*)out)[at] = blend_floats(first, second, job);
+#define BLEND_AS(Type, function) \
+  ((GLOBAL Type*)out)[at] = function(((GLOBAL const Type*)a)[at], ((GLOBAL const Type*)b)[at], job)
+  if (job.type == PIXEL_UINT8) BLEND_AS(uchar, blend_uint8);
+  if (job.type == PIXEL_UINT16) BLEND_AS(ushort, blend_uint16);
+  if (job.type == PIXEL_INT16) BLEND_AS(short, blend_int16);
+  if (job.type == PIXEL_FLOAT) BLEND_AS(float, blend_floats);
 }
 
 #if ON_GPU
@@ -74,7 +80,7 @@ FUNCTION Chunk blend_chunk(Chunk a, Chunk b, BlendJob job) {
 KERNEL void blend_chunks(Where where, GLOBAL const void* a, GLOBAL const void* b, GLOBAL void* out,
                          BlendJob job) {
   const Site at = locate_item(where);
-  const int values = job.type == PIXEL_UINT8 ? 16 : job.type == PIXEL_FLOAT ? 4 : 8;
+  const int values = BLEND_BYTES / bytes_of(job.type);
   const Index end = (at.index + 1) * values;
   if (job.aligned && end <= job.count) {
     Chunk first, second;
@@ -100,17 +106,25 @@ typedef struct {
 } SumJob;
 
 #if ON_GPU
+FUNCTION float add_terms(float sum, GLOBAL const void* in, int type, Index first,
+                         const SumJob* job) {
+  float values[SUM_TERMS];
+  UNROLL for (int k = 0; k < SUM_TERMS; ++k) {
+    values[k] = load_pixel(in, type, first + job->starts[k]);  // stale starts are valid too
+  }
+  UNROLL for (int k = 0; k < SUM_TERMS; ++k) {
+    sum = fma(job->weights[k], k < job->terms ? values[k] : 0, sum);
+  }
+  return sum;
+}
+
 /// A row is a whole frame here.
 KERNEL void sum_frames(Where where, GLOBAL const void* in, GLOBAL float* out, SumJob job) {
   const Site at = locate_pixel(where);
   if (!at.valid) return;
   float sum = job.overwrite ? 0 : out[at.index];
-  UNROLL for (int k = 0; k < SUM_TERMS; ++k) {
-    if (k < job.terms) {
-      const float value = load_pixel(in, job.type, at.row * job.group_size + job.starts[k] + at.x);
-      sum = fma(job.weights[k], value, sum);
-    }
-  }
+  WITH_CONSTANT_TYPE(job.type,
+                     sum = add_terms(sum, in, type, at.row * job.group_size + at.x, &job));
   out[at.index] = sum;
 }
 #endif

@@ -24,6 +24,7 @@
 #define GROUP_KERNEL(threads) static __global__ __launch_bounds__(threads)
 #define SHARED __shared__ __align__(16)
 #define UNROLL _Pragma("unroll")
+#define KEEP_ROLLED _Pragma("unroll 1")
 #define GROUP blockIdx.x
 #define THREAD ((int)threadIdx.x)
 #define BARRIER() __syncthreads()
@@ -62,6 +63,9 @@ template <class T>
 FUNCTION T abs_diff(T a, T b) {
   return max(a, b) - min(a, b);
 }
+
+FUNCTION int as_int(float value) { return __builtin_bit_cast(int, value); }
+FUNCTION float as_float(int bits) { return __builtin_bit_cast(float, bits); }
 
 // clang-format off
 #include "kernels/imaging/pixels.h"

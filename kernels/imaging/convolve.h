@@ -54,6 +54,18 @@ enum { TILE_THREADS = 256, TILE_ROWS = 32, TILE_COLUMNS = 128 };
 enum { BLOCK_ROWS = 16, BLOCK_COLUMNS = 64 };
 
 #if ON_GPU
+typedef struct {
+  int x;
+  int y;
+  int width;
+  int height;
+} Region;
+
+FUNCTION bool is_inside(Region region, ConvolveJob job) {
+  return region.x >= 0 && region.x + region.width <= job.columns && region.y >= 0 &&
+         region.y + region.height <= job.rows;
+}
+
 FUNCTION void convolve_column(GLOBAL const float* RESTRICT frame, int x, int y, float* sums,
                               ConvolveJob job, const SmallTaps* taps, int size, bool inner) {
   int starts[SMALL_ROWS + SMALL_SIZE - 1];  // of the rows; negative for zeros
@@ -79,7 +91,8 @@ FUNCTION void convolve_small(GLOBAL const float* RESTRICT in, GLOBAL float* REST
   const int x = tile.x + THREAD - job.left;
   const int y = tile.y - job.above;
   float sums[SMALL_ROWS] = {0};
-  if (x >= 0 && x + size <= job.columns && y >= 0 && y + SMALL_ROWS + size - 1 <= job.rows) {
+  const Region region = {x, y, size, SMALL_ROWS + size - 1};
+  if (is_inside(region, job)) {
     convolve_column(in + frame, x, y, sums, job, taps, size, true);
   } else {
     convolve_column(in + frame, x, y, sums, job, taps, size, false);
@@ -102,41 +115,36 @@ CONVOLVE_SMALL(7)
 
 // An odd number of quads a row, so that the rows of a warp fall in different banks.
 enum { TILE_PITCH = (int)TILE_COLUMNS + BLOCK_COLUMNS + 4, TILE_SPANS = TILE_PITCH / 32 };
-enum { TILE_WARPS = TILE_THREADS / 32, STAGED_AT_ONCE = 2 };
 
-/// Each warp copies whole rows. All loads of a round come first, to be in flight together.
-FUNCTION void stage_rows(GLOBAL const void* RESTRICT in, int type, Index frame, const int* columns,
-                         int y, int count, ConvolveJob job, LOCAL float* staged) {
-  for (int first = THREAD / 32; first < count; first += STAGED_AT_ONCE * TILE_WARPS) {
-    float values[STAGED_AT_ONCE][TILE_SPANS];
-    UNROLL for (int k = 0; k < STAGED_AT_ONCE; ++k) {
-      const int j = first + k * TILE_WARPS;
-      const int row = j < count ? border_index(y + j, job.rows, job.border) : -1;
-      const Index line = frame + (Index)row * job.columns;
-      UNROLL for (int s = 0; s < TILE_SPANS; ++s) {
-        values[k][s] = (row | columns[s]) < 0 ? 0 : load_pixel(in, type, line + columns[s]);
-      }
+/// A warp copies whole rows. All loads of a row come first, to be in flight together.
+FUNCTION void stage_rows(GLOBAL const void* RESTRICT in, int type, Index frame, Region region,
+                         ConvolveJob job, LOCAL float* staged, bool inner) {
+  const int lane = THREAD % 32;
+  int columns[TILE_SPANS];  // negative for zeros
+  UNROLL for (int s = 0; s < TILE_SPANS; ++s) {
+    const int i = s < TILE_COLUMNS / 32 ? 32 * s + lane : min(32 * s + lane, region.width - 1);
+    columns[s] = inner ? region.x + i : border_index(region.x + i, job.columns, job.border);
+  }
+  _Pragma("unroll 2") for (int j = THREAD / 32; j < region.height; j += TILE_THREADS / 32) {
+    const int row = inner ? region.y + j : border_index(region.y + j, job.rows, job.border);
+    const Index line = frame + max(row, 0) * job.columns;
+    float values[TILE_SPANS];
+    UNROLL for (int s = 0; s < TILE_SPANS; ++s) {
+      values[s] = load_pixel(in, type, line + (inner ? columns[s] : max(columns[s], 0)));
     }
-    UNROLL for (int k = 0; k < STAGED_AT_ONCE; ++k) {
-      LOCAL float* line = staged + (first + k * TILE_WARPS) * TILE_PITCH + THREAD % 32;
-      UNROLL for (int s = 0; s < TILE_SPANS; ++s) line[32 * s] = values[k][s];
+    UNROLL for (int s = 0; s < TILE_SPANS; ++s) {
+      staged[j * TILE_PITCH + 32 * s + lane] = inner || (row | columns[s]) >= 0 ? values[s] : 0;
     }
   }
 }
 
-FUNCTION void stage_tile(GLOBAL const void* RESTRICT in, Index frame, int x, int y, int width,
-                         int height, ConvolveJob job, LOCAL float* staged) {
-  int columns[TILE_SPANS];
-  UNROLL for (int s = 0; s < TILE_SPANS; ++s) {
-    const int i = 32 * s + THREAD % 32;
-    columns[s] = i < width ? border_index(x + i, job.columns, job.border) : -1;
+FUNCTION void stage_tile(GLOBAL const void* RESTRICT in, Index frame, Region region,
+                         ConvolveJob job, LOCAL float* staged) {
+  if (is_inside(region, job)) {
+    WITH_CONSTANT_TYPE(job.type, stage_rows(in, type, frame, region, job, staged, true));
+  } else {
+    WITH_CONSTANT_TYPE(job.type, stage_rows(in, type, frame, region, job, staged, false));
   }
-#define STAGE_AS(constant) \
-  if (job.type == (constant)) stage_rows(in, constant, frame, columns, y, height, job, staged)
-  STAGE_AS(PIXEL_UINT8);
-  STAGE_AS(PIXEL_UINT16);
-  STAGE_AS(PIXEL_INT16);
-  STAGE_AS(PIXEL_FLOAT);
 }
 
 FUNCTION void unpack(Quad quad, float* values) {
@@ -149,7 +157,7 @@ FUNCTION void unpack(Quad quad, float* values) {
 FUNCTION void accumulate_rows(float* sums, LOCAL const Quad* staged,
                               GLOBAL const Quad* RESTRICT taps, int tap_pitch, int height,
                               int count) {
-  _Pragma("unroll 1") for (int j = 0; j < height; ++j) {
+  KEEP_ROLLED for (int j = 0; j < height; ++j) {
     float window[STRIP + STRIP_TAPS];
     float row[STRIP_TAPS];
     UNROLL for (int q = 0; q < (STRIP + STRIP_TAPS) / 4; ++q) {
@@ -166,7 +174,7 @@ FUNCTION void accumulate_rows(float* sums, LOCAL const Quad* staged,
 FUNCTION void accumulate_block(float* sums, LOCAL const float* staged,
                                GLOBAL const float* RESTRICT taps, int tap_pitch, int width,
                                int height) {
-  _Pragma("unroll 1") for (int i = 0; i < width; i += STRIP_TAPS) {
+  KEEP_ROLLED for (int i = 0; i < width; i += STRIP_TAPS) {
     LOCAL const Quad* from = (LOCAL const Quad*)(staged + i);
     GLOBAL const Quad* by = (GLOBAL const Quad*)(taps + i);
 #define TAPS(count)                                            \
@@ -183,7 +191,7 @@ FUNCTION void accumulate_block(float* sums, LOCAL const float* staged,
 GROUP_KERNEL(TILE_THREADS)
 void convolve_tiles(GLOBAL const void* RESTRICT in, GLOBAL const float* RESTRICT taps,
                     GLOBAL float* RESTRICT out, ConvolveJob job) {
-  SHARED float staged[(TILE_ROWS + BLOCK_ROWS) * TILE_PITCH];
+  SHARED float staged[(TILE_ROWS + BLOCK_ROWS - 1) * TILE_PITCH];
   const Tile tile = locate_tile(job.rows, job.columns, TILE_ROWS, TILE_COLUMNS);
   const Index frame = (Index)tile.frame * job.rows * job.columns;
   const int tap_pitch = (job.width + STRIP_TAPS - 1) / STRIP_TAPS * STRIP_TAPS;
@@ -193,8 +201,9 @@ void convolve_tiles(GLOBAL const void* RESTRICT in, GLOBAL const float* RESTRICT
     for (int i = 0; i < job.width; i += BLOCK_COLUMNS) {
       const int width = min(job.width - i, (int)BLOCK_COLUMNS);
       const int height = min(job.height - j, (int)BLOCK_ROWS);
-      stage_tile(in, frame, tile.x + i - job.left, tile.y + j - job.above, TILE_COLUMNS + width - 1,
-                 TILE_ROWS + height - 1, job, staged);
+      const Region region = {tile.x + i - job.left, tile.y + j - job.above,
+                             TILE_COLUMNS + width - 1, TILE_ROWS + height - 1};
+      stage_tile(in, frame, region, job, staged);
       BARRIER();
       accumulate_block(sums, strip, taps + j * tap_pitch + i, tap_pitch, width, height);
       BARRIER();

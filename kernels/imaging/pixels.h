@@ -85,6 +85,14 @@ FUNCTION float load_pixel(GLOBAL const void* pixels, int type, Index at) {
   return ((GLOBAL const float*)pixels)[at];
 }
 
+FUNCTION int bytes_of(int type) { return type == PIXEL_UINT8 ? 1 : type == PIXEL_FLOAT ? 4 : 2; }
+
+/// Compiles the statement for each value of `type`, so that no load in it waits behind a branch.
+#define WITH_CONSTANT_TYPE(variable, statement)                      \
+  UNROLL for (int type = PIXEL_UINT8; type <= PIXEL_FLOAT; ++type) { \
+    if (type == (variable)) statement;                               \
+  }
+
 /// Ties go to even. Adding 1.5·2^23 drops the fraction, which is faster than rint on GPUs and on
 /// SSE2; it is exact below 2^22.
 FUNCTION float nearest_integer(float value) { return (value + 0x1.8p23F) - 0x1.8p23F; }

@@ -13,6 +13,7 @@
 #define GROUP_KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
 #define SHARED __local __attribute__((aligned(16)))
 #define UNROLL _Pragma("unroll")
+#define KEEP_ROLLED _Pragma("unroll 1")
 #define GROUP ((uint)get_group_id(0))
 #define THREAD ((int)get_local_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)

@@ -62,7 +62,7 @@ cudaTextureObject_t texture_of(const Array<float>& array) {
 void time_textures(const ImagingTimer& time, const Array<float>& a, Array<float>& out) {
   const Array<float> b = a.clone();
   const cudaTextureObject_t textures[]{texture_of(a), texture_of(b)};
-  const body::BlendJob job{0.3F, 0, 0.7F, body::PIXEL_FLOAT, 1, a.size() / 4};
+  const body::BlendJob job{0.3F, 0, 0.7F, 0, body::PIXEL_FLOAT, 1, a.size() / 4};
   time("blend float32", [&] {
     blend_textures<<<ceil_div<Index>(job.count, 256), 256, 0, cuda::activate(0)>>>(
         textures[0], textures[1], reinterpret_cast<uint4*>(out.data()), job);

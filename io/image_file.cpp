@@ -1,0 +1,165 @@
+#include "io/image_file.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <numeric>
+
+#include "io/png.hpp"
+
+namespace recon {
+namespace {
+
+constexpr Index largest_side = Index{1} << 30;
+
+bool names_png(const std::string& argument) {
+  std::string extension = std::filesystem::path(argument).extension().string();
+  for (char& letter : extension) letter = std::tolower(static_cast<unsigned char>(letter));
+  return extension == ".png";
+}
+
+PixelType pixel_type_for(hdf5::NumberType stored) {
+  for (const PixelType type : {PixelType::uint8, PixelType::uint16, PixelType::int16}) {
+    if (stored == number_type_of(type)) return type;
+  }
+  return PixelType::float32;
+}
+
+}  // namespace
+
+bool ImageName::is_one(const std::string& argument) {
+  return argument.find(":/") != std::string::npos || names_png(argument);
+}
+
+ImageName::ImageName(const std::string& argument) : text(argument), file(argument) {
+  if (const auto colon = argument.rfind(":/"); colon != std::string::npos) {
+    file = argument.substr(0, colon);
+    dataset = std::filesystem::path(argument.substr(colon + 1)).lexically_normal().string();
+  }
+  if (!is_one(argument) || dataset.ends_with('/')) {
+    throw InputError("'{}' names no image: write picture.png or file.h5:/dataset", argument);
+  }
+}
+
+FrameShape ImageLayout::rows() const {
+  return {count_values(shape) / shape.back(), 1, static_cast<int>(shape.back())};
+}
+
+FrameShape ImageLayout::frames() const {
+  const Index height = shape.size() > 1 ? shape[shape.size() - 2] : 1;
+  if (height * shape.back() > std::numeric_limits<int>::max()) {
+    throw InputError("a frame of {}×{} is too large: save it as a stack of smaller ones",
+                     shape.back(), height);
+  }
+  return {rows().frames / height, static_cast<int>(height), rows().columns};
+}
+
+Index count_values(std::span<const Index> shape) {
+  return std::reduce(shape.begin(), shape.end(), Index{1}, std::multiplies());
+}
+
+hdf5::NumberType number_type_of(PixelType type) {
+  return with_pixel_type(type, []<class T>(T) { return hdf5::number_type<T>; });
+}
+
+std::vector<hdf5::Slab> slabs_covering(const hdf5::Shape& shape, Index first, Index count) {
+  std::vector<hdf5::Slab> slabs;
+  for (const Index end = first + count; first < end; first += count_values(slabs.back().count)) {
+    hdf5::Slab& slab = slabs.emplace_back(hdf5::Slab{hdf5::Shape(shape.size()), shape});
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const Index stride = count_values(std::span(shape).subspan(axis + 1));
+      slab.start[axis] = first / stride % shape[axis];
+      const Index whole = first % stride == 0 ? (end - first) / stride : 0;
+      slab.count[axis] = std::clamp<Index>(whole, 1, shape[axis] - slab.start[axis]);
+      if (whole > 0) break;
+    }
+  }
+  return slabs;
+}
+
+ImageReader::ImageReader(const std::string& argument) : name_(argument) {
+  if (name_.is_png()) {
+    load_png();
+    return;
+  }
+  dataset_ = hdf5::File::open(name_.file).dataset(name_.dataset);
+  layout_ = {dataset_->shape(), pixel_type_for(dataset_->type())};
+  if (layout_.shape.empty() || count_values(layout_.shape) == 0 ||
+      layout_.shape.back() > largest_side) {
+    throw InputError("{} has the shape {}, but an image needs rows of 1 to {} values",
+                     dataset_->where(), hdf5::to_string(layout_.shape), largest_side);
+  }
+}
+
+bool ImageReader::is_converted() const {
+  return dataset_ && dataset_->type() != number_type_of(layout_.type);
+}
+
+void ImageReader::load_png() {
+  const Picture picture = read_png(name_.file);
+  layout_ = {{picture.height, picture.width},
+             picture.bits == 8 ? PixelType::uint8 : PixelType::uint16};
+  if (picture.channels > 1) layout_.shape.insert(layout_.shape.begin(), picture.channels);
+  planes_.resize(picture.bytes.size());
+  const Index pixels = layout_.frames().frame_size();
+  with_pixel_type(layout_.type, [&]<class T>(T) {
+    const auto* const from = reinterpret_cast<const T*>(picture.bytes.data());
+    auto* const to = reinterpret_cast<T*>(planes_.data());
+    for (int channel = 0; channel < picture.channels; ++channel) {
+      for (Index i = 0; i < pixels; ++i)
+        to[channel * pixels + i] = from[i * picture.channels + channel];
+    }
+  });
+}
+
+void ImageReader::merge_channels() {
+  if (dataset_ || layout_.shape.size() == 2) return;
+  const Index pixels = layout_.frames().frame_size();
+  const bool coloured = layout_.shape.front() >= 3;
+  layout_.shape.erase(layout_.shape.begin());
+  if (!coloured) return;
+  std::vector<std::byte> grey(pixels * sizeof(float));
+  with_pixel_type(std::exchange(layout_.type, PixelType::float32), [&]<class T>(T) {
+    const auto* const from = reinterpret_cast<const T*>(planes_.data());
+    auto* const to = reinterpret_cast<float*>(grey.data());
+    for (Index i = 0; i < pixels; ++i)
+      to[i] = (from[i] + from[pixels + i] + from[2 * pixels + i]) / 3.0F;
+  });
+  planes_ = std::move(grey);
+}
+
+void ImageReader::read_into(std::byte* host, Index first, Index count) const {
+  const int bytes = pixel_bytes(layout_.type);
+  if (!dataset_) {
+    std::memcpy(host, &planes_.at(first * bytes), count * bytes);
+    return;
+  }
+  for (const hdf5::Slab& slab : slabs_covering(layout_.shape, first, count)) {
+    dataset_->read(number_type_of(layout_.type), host, count_values(slab.count), slab);
+    host += count_values(slab.count) * bytes;
+  }
+}
+
+Frames ImageReader::read(Device device, Index first, FrameShape shape) {
+  resized(on_host_, cpu, shape.size() * pixel_bytes(layout_.type));
+  read_into(on_host_.data(), first, shape.size());
+  if (device.is_cpu()) return {cpu, on_host_.data(), layout_.type, shape};
+  resized(on_device_, device, on_host_.size());
+  on_device_.upload({on_host_.data(), on_host_.bytes()});
+  return {device, on_device_.data(), layout_.type, shape};
+}
+
+void require_same_shape(const ImageReader& a, const ImageReader& b) {
+  const auto trimmed = [](hdf5::Shape shape) {
+    while (shape.size() > 1 && shape.front() == 1) shape.erase(shape.begin());
+    return shape;
+  };
+  if (trimmed(a.layout().shape) == trimmed(b.layout().shape)) return;
+  throw InputError(
+      "{} has the shape {} and {} has {}, as (channels or frames, rows, columns); "
+      "give images of one shape",
+      a.name().text, hdf5::to_string(a.layout().shape), b.name().text,
+      hdf5::to_string(b.layout().shape));
+}
+
+}  // namespace recon
