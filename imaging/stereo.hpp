@@ -25,8 +25,8 @@ struct StereoOptions {
 
   int window_columns = 11;  ///< for `sad`: odd, up to 255
   int window_rows = 11;
-  int step_penalty = 24;  ///< for `sgm`: of a change of one in disparity, and of a larger one
-  int jump_penalty = 72;
+  int step_penalty = 32;  ///< for `sgm`: of a change of one in disparity, and of a larger one
+  int jump_penalty = 80;
 
   bool subpixel = true;
   bool check = true;           ///< rejects pixels where the two views disagree

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/fourier_filter.hpp"
 #include "kernels/cpu/imaging.hpp"
 #include "kernels/cpu/lanes.hpp"
 #include "kernels/cpu/tile_filter.hpp"
@@ -52,31 +53,36 @@ void stage(const void* in, const ConvolveJob& job, Tile tile, float* staged, int
 }
 
 struct Tiling {
-  Tiling(const ConvolveJob& job)
-      : rows(std::min(job.rows, job.height == 1  ? 16
-                                : job.height < 8 ? 32
-                                                 : 64)),
-        columns(std::min(job.columns, job.height < 8 ? 2048 : 512)),
+  /// Small kernels wait for memory, which prefers long rows.
+  explicit Tiling(const ConvolveJob& job)
+      : Tiling(job,
+               job.height == 1  ? 16
+               : job.height < 8 ? 32
+                                : 64,
+               job.height < 8 ? 2048 : 512) {}
+
+  Tiling(const ConvolveJob& job, int most_rows, int most_columns)
+      : rows(std::min(job.rows, most_rows)),
+        columns(std::min(job.columns, most_columns)),
         pitch(odd_pitch<float>(round_up(columns + job.width, TileFilter::column_multiple) +
                                job.width)),
-        staged_rows(round_up(rows + job.height - 1, TileFilter::row_multiple) +
-                    TileFilter::row_multiple) {}
+        size(Index{pitch} * (round_up(rows, TileFilter::row_multiple) + job.height)) {}
 
   int rows;
   int columns;
   int pitch;
-  int staged_rows;
+  Index size;  ///< of a staged tile
 };
 
-/// Calls filter(staged, tile, corner of the output) for each tile. `layers` tiles fit in `staged`.
+/// Calls filter(staged, tile, corner of the output) for each tile. `spare` floats follow the tile.
 template <class Filter>
 void for_each_tile(const void* in, Index frames, const ConvolveJob& job, const Tiling& tiling,
-                   int layers, float* out, const Filter& filter) {
+                   Index spare, float* out, const Filter& filter) {
   const Index across = ceil_div(job.columns, tiling.columns);
   const Index down = ceil_div(job.rows, tiling.rows);
 #pragma omp parallel if (frames * job.rows * job.columns * (job.width + job.height) > 1 << 18)
   {
-    auto staged = Array<float>::zeros(cpu, Index{layers} * tiling.staged_rows * tiling.pitch);
+    auto staged = Array<float>::zeros(cpu, tiling.size + spare);
 #pragma omp for schedule(guided) nowait
     for (Index index = 0; index < frames * down * across; ++index) {
       const int x = index % across * tiling.columns;
@@ -89,13 +95,30 @@ void for_each_tile(const void* in, Index frames, const ConvolveJob& job, const T
   }
 }
 
+void convolve_by_spectra(const void* in, Index frames, const ConvolveJob& job,
+                         std::span<const float> taps, float* out) {
+  const FourierFilter fast(taps, job.width, job.rows, job.columns);
+  const Tiling tiling(job, fast.tile_rows(), fast.tile_columns());
+  const TileFilter safe(taps, job.width, tiling.rows, tiling.columns, tiling.pitch);
+  for_each_tile(in, frames, job, tiling, fast.room(), out,
+                [&](float* staged, Tile tile, float* corner) {
+                  if (!fast.apply(staged, tiling.pitch, tile.rows, tile.columns,
+                                  staged + tiling.size, corner, job.columns)) {
+                    safe.apply(staged, tile.rows, tile.columns, corner, job.columns);
+                  }
+                });
+}
+
 }  // namespace
 
 void convolve(const void* in, Index frames, const ConvolveJob& job, std::span<const float> taps,
               float* out) {
+  if (FourierFilter::suits(taps, job.width, job.rows, job.columns)) {
+    return convolve_by_spectra(in, frames, job, taps, out);
+  }
   const Tiling tiling(job);
   const TileFilter filter(taps, job.width, tiling.rows, tiling.columns, tiling.pitch);
-  for_each_tile(in, frames, job, tiling, 1, out, [&](float* staged, Tile tile, float* corner) {
+  for_each_tile(in, frames, job, tiling, 0, out, [&](float* staged, Tile tile, float* corner) {
     filter.apply(staged, tile.rows, tile.columns, corner, job.columns);
   });
 }
@@ -106,11 +129,12 @@ void convolve_separable(const void* in, Index frames, const ConvolveJob& job,
   const Tiling tiling(job);
   const TileFilter down(along_column, 1, tiling.rows, tiling.columns + job.width - 1, tiling.pitch);
   const TileFilter along(along_row, job.width, tiling.rows, tiling.columns, tiling.pitch);
-  for_each_tile(in, frames, job, tiling, 2, out, [&](float* staged, Tile tile, float* corner) {
-    float* const halfway = staged + tiling.staged_rows * tiling.pitch;
-    down.apply(staged, tile.rows, tile.columns + job.width - 1, halfway, tiling.pitch);
-    along.apply(halfway, tile.rows, tile.columns, corner, job.columns);
-  });
+  for_each_tile(
+      in, frames, job, tiling, tiling.size, out, [&](float* staged, Tile tile, float* corner) {
+        float* const halfway = staged + tiling.size;
+        down.apply(staged, tile.rows, tile.columns + job.width - 1, halfway, tiling.pitch);
+        along.apply(halfway, tile.rows, tile.columns, corner, job.columns);
+      });
 }
 
 }  // namespace recon::on_cpu

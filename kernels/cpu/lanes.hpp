@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <type_traits>
 
 #include "kernels/portable.hpp"
@@ -46,6 +48,27 @@ void copy_padded(const In* line, int size, int first, int count, Out* out, int d
   std::fill(out, out + begin, line[0] >> dropped_bits);
   for (int i = begin; i < end; ++i) out[i] = line[first + i] >> dropped_bits;
   std::fill(out + end, out + count, line[size - 1] >> dropped_bits);
+}
+
+/// Transposes a square whose rows are one cache line; `from` and `to` may be the same. Each perfect
+/// shuffle moves one bit of a value's row into its column.
+template <class T>
+void transpose_block(const T* from, Index from_pitch, T* to, Index to_pitch) {
+  constexpr int side = cache_line / sizeof(T);
+  constexpr int half = side * side / 2;
+  alignas(cache_line) T blocks[2][2 * half];
+  for (int y = 0; y < side; ++y)
+    std::memcpy(&blocks[0][y * side], from + y * from_pitch, cache_line);
+  for (int pair = 0; pair < std::countr_zero<unsigned>(side) / 2; ++pair) {
+    for (int source = 0; source < 2; ++source) {
+#pragma omp simd
+      for (int i = 0; i < half; ++i) {
+        blocks[1 - source][2 * i] = blocks[source][i];
+        blocks[1 - source][2 * i + 1] = blocks[source][half + i];
+      }
+    }
+  }
+  for (int y = 0; y < side; ++y) std::memcpy(to + y * to_pitch, &blocks[0][y * side], cache_line);
 }
 
 }  // namespace recon::on_cpu

@@ -1,7 +1,7 @@
 #include "kernels/cpu/path_sweep.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
 #include "kernels/cpu/lanes.hpp"
 #include "kernels/cpu/vectorize.hpp"
@@ -90,23 +90,6 @@ void PathCosts::advance(const Bundle& bundle, const Sweep& sweep) {
     if (sweep.keep == Sums::none) run<Sums::none>(bundle, sweep, job_, last_, next_);
     if (sweep.keep == Sums::write) run<Sums::write>(bundle, sweep, job_, last_, next_);
     if (sweep.keep == Sums::add) run<Sums::add>(bundle, sweep, job_, last_, next_);
-  });
-}
-
-// Six perfect shuffles exchange the six bits of the row with those of the column.
-void transpose_block(const Byte* from, Index from_pitch, Byte* to, Index to_pitch) {
-  constexpr int half = lanes * lanes / 2;
-  vectorized([=](auto /*width*/) {
-    alignas(cache_line) Byte blocks[2][2 * half];
-    for (int y = 0; y < lanes; ++y)
-      std::memcpy(&blocks[0][y * lanes], from + y * from_pitch, lanes);
-    UNROLL for (int round = 0; round < 6; ++round) {
-      for (int i = 0; i < half; ++i) {
-        blocks[1 - round % 2][2 * i] = blocks[round % 2][i];
-        blocks[1 - round % 2][2 * i + 1] = blocks[round % 2][half + i];
-      }
-    }
-    for (int y = 0; y < lanes; ++y) std::memcpy(to + y * to_pitch, &blocks[0][y * lanes], lanes);
   });
 }
 

@@ -55,7 +55,4 @@ class PathCosts {
   Byte* next_;
 };
 
-/// Of 64 × 64 bytes. `from` and `to` may be the same.
-void transpose_block(const Byte* from, Index from_pitch, Byte* to, Index to_pitch);
-
 }  // namespace recon::on_cpu

@@ -16,6 +16,10 @@ using body::MatchJob;
 constexpr int lanes = path_lanes;
 constexpr int planes = description_planes;
 
+void transpose(const Byte* from, Index from_pitch, Byte* to, Index to_pitch) {
+  vectorized([=](auto /*width*/) { transpose_block(from, from_pitch, to, to_pitch); });
+}
+
 /// An image of descriptions as [y][plane][x], with room for a block to start on any row.
 struct Planes {
   Planes(int rows, int column_count)
@@ -39,7 +43,7 @@ struct Planes {
     constexpr Index step = planes * lanes;
     for (int x = 0; x < columns; x += lanes) {
       for (int p = 0; p < planes; ++p) {
-        transpose_block(at(p, y, x), planes * pitch, room.data() + x * step + p * lanes, step);
+        transpose(at(p, y, x), planes * pitch, room.data() + x * step + p * lanes, step);
       }
     }
     return {room.data(), lanes, step};
@@ -146,7 +150,7 @@ class FrameMatcher {
       worker.paths.advance(bundle,
                            {x, std::min(x + lanes, job_.columns), true, Sums::add, block, depth_});
       for (int k = 0; k < job_.count; ++k, block += lanes) {
-        transpose_block(block, depth_ * lanes, block, depth_ * lanes);
+        transpose(block, depth_ * lanes, block, depth_ * lanes);
       }
     }
   }

@@ -123,6 +123,23 @@ TEST_P(Convolution, FractionalTapsAreRightToFloatPrecision) {
   }
 }
 
+TEST_P(Convolution, LargeFractionalKernelsKeepOutliersLocal) {
+  std::mt19937 random(6);
+  FilterKernel kernel = random_kernel(random, 30, 27, 1000);
+  for (double& tap : kernel.taps) tap /= 30001;
+  Image in = random_image(random, {2, 105, 215}, -100, 100);
+  in(1, 0, 0) = NAN;
+  in(1, 104, 214) = 1e12;
+  const FilterOptions options{Border::zero};
+  const std::vector<float> found = filtered(GetParam(), in, kernel, options);
+  std::vector<double> wanted = oracle(in, kernel, options);
+  for (Index i = 0; i < in.shape.size(); ++i) {
+    if (std::abs(wanted[i]) > 1e6 && std::abs(found[i] / wanted[i] - 1) < 1e-5)
+      wanted[i] = found[i];
+  }
+  EXPECT_TRUE(all_near(found, wanted, 1e-3));
+}
+
 TEST_P(Convolution, FlipsTheKernelAndCentresItAsSciPyDoes) {
   Image impulse({1, 1, 6});
   impulse(0, 0, 3) = 1;
