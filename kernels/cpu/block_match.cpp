@@ -101,7 +101,7 @@ class BandMatcher {
   template <int Bytes>
   void sum_along(const Cost* sums, Cost* costs) {
     const int width = job_.window_columns;
-    if (width < 14) return add_terms<Bytes, Cost>({{sums, width, 1}}, job_.columns, costs);
+    if (width < 9) return add_terms<Bytes, Cost>({{sums, width, 1}}, job_.columns, costs);
     const int group = std::sqrt(width);
     const int rest = width % group;
     add_terms<Bytes, Cost>({{sums, group, 1}}, job_.columns + width - group, grouped_.data());

@@ -123,7 +123,7 @@ bool FourierFilter::suits(std::span<const float> taps, int width, int rows, int 
   const int down = transform_size(height, rows);
   const double points = 1.0 * ceil_div(columns, 2 * (across - width + 1)) * across *
                         ceil_div(rows, down - height + 1) * down;
-  constexpr double taps_per_butterfly = 16;  // measured
+  constexpr double taps_per_butterfly = 24;  // measured
   return taps_per_butterfly * points * std::log2(across * down) <
              1.0 * taps.size() * rows * columns &&
          !std::ranges::all_of(taps, is_short);

@@ -65,11 +65,11 @@ class FrameMatcher {
         right_(job.rows, left_.columns + job.count - 1),
         saved_(cpu, 2 * bands_ * depth_ * left_.columns) {
     for (int thread = 0; thread < threads; ++thread) {
-      workers_.push_back({PathCosts(job), Array<Byte>(cpu, Index{left_.columns} * planes * lanes),
-                          Array<Byte>(cpu, Index{right_.columns} * planes * lanes),
-                          Array<Byte>(cpu, depth_ * left_.columns * lanes),
-                          Array<Byte>(cpu, depth_ * left_.columns * band_rows_),
-                          RowSearch<std::uint16_t>(job, maps)});
+      workers_.push_back(
+          {PathCosts(job), PathCosts(job), Array<Byte>(cpu, Index{left_.columns} * planes * lanes),
+           Array<Byte>(cpu, Index{right_.columns} * planes * lanes),
+           Array<Byte>(cpu, depth_ * left_.columns * lanes),
+           Array<Byte>(cpu, depth_ * lanes * band_rows_), RowSearch<std::uint16_t>(job, maps)});
     }
   }
 
@@ -87,10 +87,9 @@ class FrameMatcher {
       for (int upwards = 0; upwards < 2; ++upwards) {
         for (int x = 0; x < job_.columns; x += lanes) scout_columns(worker.paths, x, upwards != 0);
       }
-#pragma omp for schedule(dynamic)
+#pragma omp for schedule(monotonic : dynamic)
       for (int band = 0; band < bands_; ++band) {
-        follow_rows(worker, band);
-        follow_columns(worker, band);
+        sum_paths(worker, band);
         choose(worker, frame, band);
       }
     }
@@ -99,14 +98,18 @@ class FrameMatcher {
  private:
   struct Worker {
     PathCosts paths;
+    PathCosts row_paths;
     Array<Byte> left;  ///< the band's transposes
     Array<Byte> right;
-    Array<Byte> row_sums;  ///< both [block of x][row][disparity][x]
-    Array<Byte> column_sums;
+    Array<Byte> sums;  ///< [x][disparity][row], and once finished [block of x][row][disparity][x]
+    Array<Byte> column_sums;  ///< [row][disparity][x] of one block
     RowSearch<std::uint16_t> search;
   };
 
   [[nodiscard]] int top_of(int band) const { return std::min(band * band_rows_, job_.rows); }
+
+  /// One thread takes the bands in order, and need not scout the way down.
+  [[nodiscard]] bool works_alone() const { return workers_.size() == 1; }
 
   Bundle columns_from(int x) {
     return {left_.down_from(x), right_.down_from(x + job_.count - 1), -1, job_.rows};
@@ -121,53 +124,62 @@ class FrameMatcher {
     for (int passed = 0; passed < bands_; ++passed) {
       const int band = upwards ? bands_ - 1 - passed : passed;
       paths.save(saved(band, x, upwards));
-      if (passed + 1 == bands_) break;
+      if (passed + 1 == bands_ || (works_alone() && !upwards)) break;
       paths.advance(columns_from(x), {top_of(band), top_of(band + 1), upwards, Sums::none});
     }
   }
 
-  void follow_columns(Worker& worker, int band) {
-    for (int x = 0; x < job_.columns; x += lanes) {
-      Byte* const sums = worker.column_sums.data() + x * depth_ * band_rows_;
-      for (const bool upwards : {false, true}) {
-        worker.paths.restore(saved(band, x, upwards));
-        worker.paths.advance(columns_from(x), {top_of(band), top_of(band + 1), upwards,
-                                               upwards ? Sums::add : Sums::write, sums, depth_});
-      }
-    }
+  /// Into worker.column_sums, for the block of columns from `x`.
+  void follow_columns(Worker& worker, int band, int x) {
+    Sweep sweep{top_of(band), top_of(band + 1),          false,
+                Sums::write,  worker.column_sums.data(), depth_};
+    worker.paths.restore(saved(band, x, false));
+    worker.paths.advance(columns_from(x), sweep);
+    if (works_alone() && band + 1 < bands_) worker.paths.save(saved(band + 1, x, false));
+    sweep.backwards = true;
+    sweep.keep = Sums::add;
+    worker.paths.restore(saved(band, x, true));
+    worker.paths.advance(columns_from(x), sweep);
   }
 
-  void follow_rows(Worker& worker, int band) {
-    Bundle bundle{left_.along_from(top_of(band), worker.left),
-                  right_.along_from(top_of(band), worker.right), -planes * lanes, job_.columns};
-    bundle.other.first += (job_.count - 1) * bundle.other.step;
-    worker.paths.restart();
-    worker.paths.advance(bundle,
-                         {0, job_.columns, false, Sums::write, worker.row_sums.data(), depth_});
-    worker.paths.restart();
+  /// Follows the rows to their end. On the way back each block is finished while it is in the
+  /// cache.
+  void sum_paths(Worker& worker, int band) {
+    Bundle rows{left_.along_from(top_of(band), worker.left),
+                right_.along_from(top_of(band), worker.right), -planes * lanes, job_.columns};
+    rows.other.first += (job_.count - 1) * rows.other.step;
+    worker.row_paths.restart();
+    worker.row_paths.advance(rows,
+                             {0, job_.columns, false, Sums::write, worker.sums.data(), depth_});
+    worker.row_paths.restart();
     for (int x = left_.columns - lanes; x >= 0; x -= lanes) {
-      Byte* block = worker.row_sums.data() + x * depth_ * lanes;
-      worker.paths.advance(bundle,
-                           {x, std::min(x + lanes, job_.columns), true, Sums::add, block, depth_});
-      for (int k = 0; k < job_.count; ++k, block += lanes) {
-        transpose(block, depth_ * lanes, block, depth_ * lanes);
+      Byte* const block = worker.sums.data() + x * depth_ * lanes;
+      worker.row_paths.advance(
+          rows, {x, std::min(x + lanes, job_.columns), true, Sums::add, block, depth_});
+      for (int k = 0; k < job_.count; ++k) {
+        transpose(block + k * lanes, depth_ * lanes, block + k * lanes, depth_ * lanes);
       }
+      follow_columns(worker, band, x);
+      const std::span<const Byte> down(worker.column_sums.data(), worker.column_sums.size());
+      vectorized([=](auto /*width*/) {
+        std::transform(down.begin(), down.end(), block, block,
+                       [](Byte a, Byte b) { return body::mean_of_sums(a, b); });
+      });
     }
   }
 
   void choose(Worker& worker, Index frame, int band) {
     for (int row = 0; row < top_of(band + 1) - top_of(band); ++row) {
-      const auto add_sums = [&](int index, std::uint16_t* costs) {
-        const Index within = (row * depth_ + index) * lanes;
-        for (int x = 0; x < job_.columns; x += lanes) {
-          const Byte* const along = worker.row_sums.data() + x * depth_ * lanes + within;
-          const Byte* const down = worker.column_sums.data() + x * depth_ * band_rows_ + within;
+      const auto widen = [&](int index, std::uint16_t* costs) {
+        const Byte* from = worker.sums.data() + (row * depth_ + index) * lanes;
+        for (int x = 0; x < job_.columns; x += lanes, from += depth_ * lanes * lanes) {
+          __builtin_prefetch(from + 4 * lanes, 0, 2);
 #pragma GCC ivdep
-          for (int i = 0; i < lanes; ++i) (costs + x)[i] = along[i] + down[i];
+          for (int i = 0; i < lanes; ++i) (costs + x)[i] = from[i];
         }
       };
       vectorized([&](auto /*width*/) {
-        worker.search.run(frame * job_.rows + top_of(band) + row, add_sums);
+        worker.search.run(frame * job_.rows + top_of(band) + row, widen);
       });
     }
   }

@@ -43,6 +43,9 @@ FUNCTION Byte extend_path(Byte cost, Byte same, Byte below, Byte above, Byte lea
   return cost + min((Byte)(min(same, (Byte)(min(below, above) + step)) - least), jump);
 }
 
+/// A disparity's final cost, from the sums of its two horizontal and its two vertical paths.
+FUNCTION Byte mean_of_sums(Byte along, Byte down) { return (along + down + 1) >> 1; }
+
 // On a GPU a group follows one row or column there and back, with its threads across disparities.
 // The rows' sums and the columns' each fill a volume of [pixel][disparity] bytes.
 
@@ -139,8 +142,8 @@ void choose_disparities(GLOBAL const uchar* RESTRICT sums, GLOBAL float* dispari
     BARRIER();
     for (int k = 0; k < min(job.count - first, (int)CHOICE_BATCH); ++k) {
       const int pixel = THREAD + (diagonal ? k : 0);
-      const uint cost =
-          ((LOCAL const uchar*)staged[0][pixel])[k] + ((LOCAL const uchar*)staged[1][pixel])[k];
+      const uint cost = mean_of_sums(((LOCAL const uchar*)staged[0][pixel])[k],
+                                     ((LOCAL const uchar*)staged[1][pixel])[k]);
       advance_search(&search, has_partner(tile.x + THREAD, first + k, job) ? cost : NO_COST,
                      first + k, job);
     }

@@ -79,7 +79,8 @@ inline CostFunction path_costs(const Image& left, const Image& right,
     if (x == shape.columns - 1) add_path(left, costs, options, frame, y, x, 0, -1, sums);
     if (y == shape.rows - 1) add_path(left, costs, options, frame, y, x, -1, 0, sums);
   });
-  return [=](Index frame, int y, int x, int d) { return sums[d - first](frame, y, x); };
+  return
+      [=](Index frame, int y, int x, int d) { return std::ceil(sums[d - first](frame, y, x) / 2); };
 }
 
 struct Winner {
