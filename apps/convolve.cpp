@@ -1,9 +1,9 @@
 #include "imaging/convolve.hpp"
 
 #include <map>
+#include <numeric>
 
 #include "apps/imaging_options.hpp"
-#include "imaging/blend.hpp"
 #include "io/kernel_argument.hpp"
 
 namespace recon {
@@ -21,7 +21,11 @@ struct Options : ImagingOptions {
 
 FilterKernel kernel_for(const Options& options) {
   FilterKernel kernel = read_kernel(options.kernel);
-  if (options.normalize) kernel.taps = normalised_weights(kernel.taps);
+  if (options.normalize) {
+    const double sum = std::reduce(kernel.taps.begin(), kernel.taps.end());
+    if (sum == 0) throw InputError("the kernel's taps sum to 0; leave out --normalize");
+    for (double& tap : kernel.taps) tap /= sum;
+  }
   return options.transpose ? transposed(kernel) : kernel;
 }
 

@@ -34,6 +34,13 @@ FUNCTION void sum_column(GLOBAL const ushort* RESTRICT own, GLOBAL const ushort*
 #undef ADD_ROW
 }
 
+FUNCTION void advance_strip(PixelSearch* searches, const uint* costs, int index, MatchJob job,
+                            bool rivals) {
+  UNROLL for (int i = 0; i < MATCH_STRIP; ++i) {
+    advance_search(searches + i, costs[i], index, job, rivals);
+  }
+}
+
 /// `size` is the side of a square window, known when compiling, or 0 for the job's window.
 FUNCTION void match_tile(GLOBAL const ushort* RESTRICT own, GLOBAL const ushort* RESTRICT other,
                          GLOBAL float* disparity, GLOBAL float* confidence, MatchJob job,
@@ -65,14 +72,19 @@ FUNCTION void match_tile(GLOBAL const ushort* RESTRICT own, GLOBAL const ushort*
     sums += row * pitch + strip;
     uint costs[MATCH_STRIP] = {0};
     UNROLL for (int i = 0; i < width; ++i) costs[0] += sums[i];
-    UNROLL for (int i = 1; i < MATCH_STRIP; ++i) costs[i] =
-        costs[i - 1] + sums[i + width - 1] - sums[i - 1];
+    UNROLL for (int i = 1; i < MATCH_STRIP; ++i) {
+      costs[i] = costs[i - 1] + sums[i + width - 1] - sums[i - 1];
+    }
     if (!has_partner(tile.x, index, job) || !has_partner(tile.x + tile_columns - 1, index, job)) {
       UNROLL for (int i = 0; i < MATCH_STRIP; ++i) {
         if (!has_partner(tile.x + strip + i, index, job)) costs[i] = NO_COST;
       }
     }
-    UNROLL for (int i = 0; i < MATCH_STRIP; ++i) advance_search(&searches[i], costs[i], index, job);
+    if (confidence) {
+      advance_strip(searches, costs, index, job, true);
+    } else {
+      advance_strip(searches, costs, index, job, false);
+    }
   }
   if (tile.y + row >= job.rows || strip != THREAD / MATCH_ROWS * MATCH_STRIP) return;
   const Index line = frame + (Index)(tile.y + row) * job.columns;

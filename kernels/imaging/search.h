@@ -42,8 +42,12 @@ FOR_ANY(Cost)
 FUNCTION void consider(struct Search OF(Cost) * s, Cost cost, Cost index, Cost limit, bool rivals) {
   Cost candidate = s->previous;
   if (rivals) {
-    candidate |= (Cost) - (candidate > min(s->earlier, cost));  // NO_COST unless a local minimum
-    s->rival = min(s->rival, max(s->best, candidate));
+    // All bits, or NO_COST, for a point on a slope and for the last of a flat bottom: a shift of
+    // half a pixel makes two equal costs, which are not rivals.
+    const Cost sloping = -(candidate > min(s->earlier, cost));
+    const Cost repeated = (Cost)(-(candidate == s->earlier)) & (Cost)(-(candidate < cost));
+    candidate |= sloping;
+    s->rival = min(s->rival, (Cost)(max(s->best, candidate) | repeated));
   }
   const bool better = candidate < (Cost)(s->best + (s->index < limit));
   s->best = min(s->best, candidate);
@@ -88,8 +92,8 @@ FUNCTION bool has_partner(int x, int index, MatchJob job) {
   return (uint)(x - job.side * (job.first + index)) < (uint)job.columns;
 }
 
-FUNCTION void advance_search(PixelSearch* s, Cost cost, int index, MatchJob job) {
-  consider(s, cost, (Cost)index, (Cost)tie_limit(job.first, index), true);
+FUNCTION void advance_search(PixelSearch* s, Cost cost, int index, MatchJob job, bool rivals) {
+  consider(s, cost, (Cost)index, (Cost)tie_limit(job.first, index), rivals);
 }
 
 FUNCTION void store_match(PixelSearch s, MatchJob job, GLOBAL float* disparity,

@@ -144,8 +144,8 @@ void choose_disparities(GLOBAL const uchar* RESTRICT sums, GLOBAL float* dispari
       const int pixel = THREAD + (diagonal ? k : 0);
       const uint cost = mean_of_sums(((LOCAL const uchar*)staged[0][pixel])[k],
                                      ((LOCAL const uchar*)staged[1][pixel])[k]);
-      advance_search(&search, has_partner(tile.x + THREAD, first + k, job) ? cost : NO_COST,
-                     first + k, job);
+      const bool possible = has_partner(tile.x + THREAD, first + k, job);
+      advance_search(&search, possible ? cost : NO_COST, first + k, job, true);
     }
     BARRIER();
   }

@@ -1,3 +1,4 @@
+#include "imaging/colormap.hpp"
 #include "io/hdf5.hpp"
 #include "io/png.hpp"
 #include "tests/imaging/images.hpp"
@@ -72,9 +73,8 @@ TEST_F(ImagingCommands, BlendTakesMeansAndOverlays) {
   succeed("blend base.png base.png map.h5:/x out.h5:/x --mean");
   EXPECT_NEAR(result()[1], 7 / 3.0, 1e-6);
   succeed("blend map.h5:/x base.png out.png --overlay heat --alpha 1 --map-range 0:2");
-  const Picture fused = read_png(folder / "out.png");
-  EXPECT_THAT(fused.bytes, ElementsAre(255, 255, 255, ::testing::Gt(200), ::testing::Lt(100),
-                                       ::testing::Lt(100)));
+  const auto [red, green, blue] = colour_at(Colormap::heat, 128 / 255.0);
+  EXPECT_THAT(read_png(folder / "out.png").bytes, ElementsAre(255, 255, 255, red, green, blue));
 }
 
 TEST_F(ImagingCommands, FloatsInAPngStateTheirScaling) {

@@ -74,11 +74,11 @@ void time_stereo(const ImagingTimer& time, FrameShape shape) {
     time_match(fmt::format("sgm {}", count), {low, high, StereoMethod::sgm});
   }
   time_match("sad 21 201", {-100, 100, StereoMethod::sad, Prefilter::gradient, 21, 21});
-  time_match("sad 5 201 one view", {.min_disparity = -100,
-                                    .max_disparity = 100,
-                                    .window_columns = 5,
-                                    .window_rows = 5,
-                                    .check = false});
+  StereoOptions one_view{-100, 100, StereoMethod::sad, Prefilter::gradient, 5, 5};
+  one_view.check = false;
+  time_match("sad 5 201 one view", one_view);
+  one_view.keep_confidence = true;
+  time_match("sad 5 201 confidence", one_view);
   time_match("sad 41x3 41 rows", {-20, 20, StereoMethod::sad, Prefilter::rows, 41, 3});
 }
 

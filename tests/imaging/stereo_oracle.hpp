@@ -98,12 +98,15 @@ inline Winner winner_of(const std::vector<double>& costs, int first, bool subpix
       best = k;
   }
   Winner winner{1.0 * first + best, 1};
+  std::vector<double> minima;
   for (int k = 0; k < count; ++k) {
-    if (k == best || costs[k] > costs[std::max(k - 1, 0)] ||
-        costs[k] > costs[std::min(k + 1, count - 1)])
-      continue;
-    winner.confidence = std::min(winner.confidence, costs[k] == 0 ? 0 : 1 - costs[best] / costs[k]);
+    const double before = k > 0 ? costs[k - 1] : INFINITY;
+    const double after = k + 1 < count ? costs[k + 1] : INFINITY;
+    const bool ends_flat_bottom = costs[k] == before && costs[k] < after;
+    if (costs[k] <= before && costs[k] <= after && !ends_flat_bottom) minima.push_back(costs[k]);
   }
+  std::ranges::sort(minima);
+  if (minima.size() > 1) winner.confidence = minima[1] == 0 ? 0 : 1 - minima[0] / minima[1];
   if (subpixel && best > 0 && best + 1 < count && costs[best] > 0) {
     const double slope = std::max(costs[best - 1], costs[best + 1]) - costs[best];
     if (slope > 0) winner.disparity += (costs[best - 1] - costs[best + 1]) / (2 * slope);
