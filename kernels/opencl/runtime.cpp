@@ -202,3 +202,8 @@ void gpu::launch_opencl(int index, const Launch& launch) {
 }
 
 }  // namespace recon
+
+#ifdef __SANITIZE_ADDRESS__
+// PoCL loses a few bytes whenever it compiles a kernel.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libpocl\n"; }
+#endif
