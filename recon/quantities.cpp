@@ -39,9 +39,10 @@ SolverOptions slowness_options(const SolverSettings& settings, double reference_
 
 SolverOptions attenuation_options(const SolverSettings& settings, double loss_scatter) {
   // An image can fit errors that neighbouring rays share, so the residual does not reveal them.
-  constexpr double weight_per_scatter = 8;
   std::optional<double> weight = settings.weight;
-  if (!weight && loss_scatter > 0) weight = weight_per_scatter * loss_scatter;
+  if (!weight && loss_scatter > 0) {
+    weight = settings.method == "lsqr" ? std::pow(15 * loss_scatter, 3) : 8 * loss_scatter;
+  }
   return {.iterations = settings.iterations, .weight = weight, .bounds = {.lower = 0}};
 }
 

@@ -37,10 +37,14 @@ class ArrayModel {
     for (const auto& [at, pair, length] : times_.links) {
       const Point way =
           (1 / length) * (nominal_.receivers[pair.receiver] - nominal_.emitters[pair.emitter]);
-      for (int axis = 0; axis < axes_; ++axis) rows.add(sender(pair.emitter) + axis, -way[axis]);
-      rows.add(sender(pair.emitter) + axes_, 1);
-      for (int axis = 0; axis < axes_; ++axis) rows.add(hearer(pair.receiver) + axis, way[axis]);
-      rows.add(hearer(pair.receiver) + block_ - 1, 1);
+      const auto add = [&](int first, double sign, int delay) {
+        for (int axis = 0; axis < axes_; ++axis) rows.add(first + axis, sign * way[axis]);
+        rows.add(first + delay, 1);
+      };
+      const bool receiver_first = hearer(pair.receiver) < sender(pair.emitter);
+      if (receiver_first) add(hearer(pair.receiver), 1, block_ - 1);
+      add(sender(pair.emitter), -1, axes_);
+      if (!receiver_first) add(hearer(pair.receiver), 1, block_ - 1);
     }
     return rows;
   }

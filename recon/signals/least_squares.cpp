@@ -27,8 +27,7 @@ struct LeastSquares::Matrices {
     for (Eigen::Index row = 0; row < forward.rows(); ++row) {
       for (Sparse::InnerIterator a(forward, row); a; ++a) {
         const int first = a.index() / block * block;
-        for (Sparse::InnerIterator b = a; b && b.index() >= first && b.index() < first + block;
-             ++b) {
+        for (Sparse::InnerIterator b = a; b && b.index() < first + block; ++b) {
           blocks(b.index() - first, a.index()) += weights[row] * a.value() * b.value();
         }
       }

@@ -6,7 +6,7 @@
 
 namespace recon {
 
-/// A matrix with the same number of entries, of about unit size, in every row.
+/// A matrix with the same number of entries, of about unit size, in every row, by ascending column.
 struct SparseRows {
   int per_row = 0;
   std::vector<int> columns;
