@@ -14,7 +14,7 @@ namespace {
 constexpr double typical_iterations = 70;
 constexpr double typical_steps = 4;  // of Gauss-Newton
 constexpr double typical_legs = 6;
-constexpr double cpu_seconds_per_node = 2e-8;   // of one thread, for one travel-time field
+constexpr double cpu_seconds_per_node = 3e-8;   // of one thread, for one travel-time field
 constexpr double cpu_seconds_per_entry = 1e-9;  // of one thread, for a pair of products
 
 /// The sizes that decide time and memory, scaled up from a sample of the rays.
@@ -105,7 +105,7 @@ Device device_for(const RaySet& rays, const Grid& grid, double pairs, const Sett
   return choose_device(settings.device, work / std::min(thread_count(), 8));
 }
 
-/// Emitters and receivers are counted apart, and only the fewer need fields.
+/// At most half of the points need fields: the emitters or the receivers, whichever are fewer.
 double field_work(const RaySet& rays, const Grid& lattice) {
   return 0.5 * double(rays.points.size()) * double(lattice.voxels()) * cpu_seconds_per_node;
 }

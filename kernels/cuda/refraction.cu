@@ -2,9 +2,8 @@
 #include "kernels/refraction/legs.hpp"
 #include "kernels/refraction/radial_filter.hpp"
 #include "kernels/refraction/time_fields.hpp"
-#include "kernels/solvers/common.hpp"
 
-RECON_CUDA_REDUCE(recon::Largest, recon::Values);
+RECON_CUDA_REDUCE(recon::Largest, recon::eikonal::SlownessAndSpeed);
 RECON_CUDA_FOR_EACH(recon::eikonal::Seed);
 RECON_CUDA_FOR_EACH_VOXEL(recon::eikonal::ReadTimes);
 RECON_CUDA_FOR_EACH_VOXEL(recon::FilterStep);

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/launch.hpp"
+#include "kernels/reduce.hpp"
 #include "kernels/refraction/interpolate.hpp"
 
 // The eikonal equation |∇T| = n on a lattice of unit cells, by fast sweeping (Zhao, Mathematics of
@@ -31,11 +31,11 @@ struct Source {
 struct Fields {
   Extent size;
   int lanes;
-  const float* slowness;  ///< of each node, without the margin
-  const double* slowest;  ///< the largest of those
-  Source* sources;        ///< whole groups
-  float* excess;          ///< by group, then node, then lane
-  std::uint8_t* due;      ///< by group, then node: the last sweep that must visit it
+  const float* slowness;   ///< of each node, without the margin
+  const double* extremes;  ///< the largest slowness and the largest speed
+  Source* sources;         ///< whole groups
+  float* excess;           ///< by group, then node, then lane
+  std::uint8_t* due;       ///< by group, then node: the last sweep that must visit it
 
   [[nodiscard]] RECON_KERNEL Extent padding() const {
     return {margin, margin, size.z > 1 ? margin : 0};
@@ -79,6 +79,12 @@ struct ReadTimes {
   RECON_KERNEL void operator()(const Site& site) const {
     times[site.index] = fields.time_at(source, converted<float>(site.at)).value;
   }
+};
+
+struct SlownessAndSpeed {
+  const float* slowness;
+
+  RECON_KERNEL Terms<2> operator()(Index i) const { return {slowness[i], 1 / slowness[i]}; }
 };
 
 /// Gives each source its slowness and makes the node beside it due.
@@ -154,8 +160,11 @@ class Sweep {
     const int corner = (number - 1) % (1 << Dimensions);
     const int code = corner ^ corner >> 1;
     direction_ = {1 - 2 * (code & 1), 1 - (code & 2), 1 - (code & 4) / 2};
+    // The excess grows with the medium's contrast, and so may its error.
+    const float contrast = slowest_ - float(1 / fields.extremes[1]);
     // Second-order differences are not monotone and may flicker; a growing tolerance ends that.
-    tolerance_ = 2e-5F * std::exp2(float((number - 1) >> Dimensions));
+    tolerance_ =
+        clamped(3e-3F * contrast, 1e-5F, 2e-4F) * std::exp2(float((number - 1) >> Dimensions));
   }
 
   /// The node that is `steps` from the corner where the sweep starts.
@@ -205,7 +214,7 @@ class Sweep {
   Fields fields_;
   int number_;
   Extent stride_ = fields_.stride();
-  float slowest_ = float(*fields_.slowest);
+  float slowest_ = float(fields_.extremes[0]);
   Extent direction_;
   float tolerance_;
 };

@@ -102,8 +102,7 @@ struct TraceKnots {
     own.count = own.failed = 0;
     Place leg;  // from the anchor, which keeps its precision
     float arc = 0;
-    float bulge =
-        0;  // arc² − |leg|², which bounds the squared distance between the two by a quarter
+    float bulge = 0;  // arc² − |leg|²: the two are at most half its root apart
     Place step = downhill(source, anchor);
     for (int steps = 0; steps < most_steps; ++steps) {
       const Place here = anchor + leg;

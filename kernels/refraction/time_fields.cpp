@@ -89,11 +89,12 @@ TimeFields::TimeFields(const Array<float>& slowness, Extent size, std::span<cons
   view_.sources = sources_.data();
   view_.excess = excess_.data();
 
-  Array<double> slowest(device, 1);
-  reduce<Largest>(device, slowness.size(), Values{slowness.data()}, slowest.data());
+  Array<double> extremes(device, 2);
+  reduce<Largest>(device, slowness.size(), eikonal::SlownessAndSpeed{slowness.data()},
+                  extremes.data());
 
   Fields fields = view_;
-  fields.slowest = slowest.data();
+  fields.extremes = extremes.data();
   fields.due = due.data();
   for_each(device, excess_.size(), Fill{eikonal::unreached, excess_.data()});
   for_each(device, groups, eikonal::Seed{fields});

@@ -62,9 +62,8 @@ Solution RefractedSolver::refine(Solution straight, const Array<float>& delays,
       fit = retrace(next.image, delays, weights);
     };
     // Paths that overshoot once would do so again, so a stride stays short.
-    for (try_stride(stride); fit.misfit > limit && stride > shortest_stride; stride /= 2) {
-      try_stride(0.5F);
-    }
+    try_stride(stride);
+    for (; fit.misfit > limit && stride > shortest_stride; stride /= 2) try_stride(0.5F);
     if (!(fit.misfit <= limit)) {
       fit = retrace(best.image, delays, weights);
       break;

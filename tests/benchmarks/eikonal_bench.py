@@ -1,7 +1,7 @@
 """eikonal_bench.py PROGRAM [DEVICE]: runs eikonal_bench, then scikit-fmm on the same fields.
 
 scikit-fmm gets its best case: second order, started from a sphere on which the times are exact.
-Both use one core of the CPU.
+On the CPU, both use one core.
 """
 
 import os
