@@ -13,6 +13,9 @@ constexpr double tolerance = 0.02;
 /// The regulariser may trade this much misfit for a plainer image.
 constexpr double allowed_rise = 1.01;
 
+/// What Fresnel kernels leave of the model's error that the straight rays' weight allowed for.
+constexpr double fresnel_error_share = 0.5;
+
 /// Of a full step. One that would have to be shorter is not taken.
 constexpr float shortest_stride = 0.25F;
 
@@ -46,6 +49,10 @@ Solution RefractedSolver::refine(Solution straight, const Array<float>& delays,
   std::vector<double> misfits{fit.misfit};
   const auto progress = options.progress;
   const int steps = settings_.steps.value_or(most_steps);
+  if (kernel_.wavelength > 0) {
+    options.most_weight =
+        fresnel_error_share * std::min(options.most_weight, best.convergence.weight);
+  }
   float stride = 1;
   for (int step = 0; step < steps; ++step) {
     // Each step is taken to leave two thirds of the way that remains.

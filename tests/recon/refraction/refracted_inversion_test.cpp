@@ -114,7 +114,7 @@ TEST_P(Refraction, BatchesSourcesToStayInTheMemoryLimit) {
 TEST_P(Refraction, FresnelKernelsResolveSimulatedWaves) {
   RECON_REQUIRE_DATA(path, "wave-ring.h5");
   const Settings settings = settings_for(GetParam(), fresnel_model, 1.25e-3);
-  EXPECT_LT(run(read_scan(path), settings).metrics->sound_speed.rmse, 9.2);
+  EXPECT_LT(run(read_scan(path), settings).metrics->sound_speed.rmse, 8.5);
 }
 
 TEST(RefractionProgram, SimulatesReconstructsAndRefuses) {
