@@ -66,7 +66,9 @@ def compare_on_cpu(programs, threads, only):
 
 
 def compare_on_gpu(programs, only):
-    cuda, opencl = (run(programs / "imaging_bench", name, "32", only) for name in ("cuda", "opencl"))
+    cuda, opencl = (
+        run(programs / "imaging_bench", name, "32", only) for name in ("cuda", "opencl")
+    )
     peers = run(programs / "imaging_gpu_peers", "32")
     print(f"{'ms':22}{'CUDA':>9}{'OpenCL':>9}{'ratio':>7}{'peer':>9}{'ratio':>7}")
     for name, ms in cuda.items():
