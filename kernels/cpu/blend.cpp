@@ -26,33 +26,41 @@ void sum_piece(const T* in, float* out, Index count, const body::SumJob& job) {
   }
 }
 
+template <class T>
+void blend_as(const T* a, const T* b, T* out, const body::BlendJob& job) {
+#pragma omp parallel for if (job.count > worth_threads)
+  for (Index first = 0; first < job.count; first += piece) {
+    vectorized([&](auto /*width*/) {
+      blend_piece(a + first, b + first, out + first, std::min(piece, job.count - first), job);
+    });
+  }
+}
+
+template <class T>
+void sum_as(const T* in, float* out, FrameShape shape, const body::SumJob& job) {
+  const Index size = shape.frame_size();
+#pragma omp parallel for collapse(2) if (shape.size() > worth_threads)
+  for (Index frame = 0; frame < shape.frames; ++frame) {
+    for (Index first = 0; first < size; first += piece) {
+      vectorized([&](auto /*width*/) {
+        sum_piece(in + frame * job.group_size + first, out + frame * size + first,
+                  std::min(piece, size - first), job);
+      });
+    }
+  }
+}
+
 }  // namespace
 
 void blend(const void* a, const void* b, void* out, const body::BlendJob& job) {
   with_pixel_type(static_cast<PixelType>(job.type), [&]<class T>(T) {
-#pragma omp parallel for if (job.count > worth_threads)
-    for (Index first = 0; first < job.count; first += piece) {
-      vectorized([&](auto /*width*/) {
-        blend_piece(static_cast<const T*>(a) + first, static_cast<const T*>(b) + first,
-                    static_cast<T*>(out) + first, std::min(piece, job.count - first), job);
-      });
-    }
+    blend_as(static_cast<const T*>(a), static_cast<const T*>(b), static_cast<T*>(out), job);
   });
 }
 
 void sum_frames(const void* in, float* out, FrameShape shape, const body::SumJob& job) {
-  const Index size = shape.frame_size();
-  with_pixel_type(static_cast<PixelType>(job.type), [&]<class T>(T) {
-#pragma omp parallel for collapse(2) if (shape.size() > worth_threads)
-    for (Index frame = 0; frame < shape.frames; ++frame) {
-      for (Index first = 0; first < size; first += piece) {
-        vectorized([&](auto /*width*/) {
-          sum_piece(static_cast<const T*>(in) + frame * job.group_size + first,
-                    out + frame * size + first, std::min(piece, size - first), job);
-        });
-      }
-    }
-  });
+  with_pixel_type(static_cast<PixelType>(job.type),
+                  [&]<class T>(T) { sum_as(static_cast<const T*>(in), out, shape, job); });
 }
 
 }  // namespace recon::on_cpu

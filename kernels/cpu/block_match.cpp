@@ -128,6 +128,7 @@ void match_with(const Feature* left, const Feature* right, Index frames, const b
   const Index rows = frames * job.rows;
   const int threads = std::clamp<Index>(rows * job.columns / 4096, 1, omp_get_max_threads());
   std::vector<BandMatcher<Cost>> matchers;
+  matchers.reserve(threads);
   for (int thread = 0; thread < threads; ++thread) matchers.emplace_back(left, right, job, maps);
 #pragma omp parallel for num_threads(threads)
   for (int thread = 0; thread < threads; ++thread) {

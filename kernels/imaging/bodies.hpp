@@ -14,8 +14,8 @@
 #define LOCAL
 #define RESTRICT __restrict__
 #define ANY(Type) auto
-#define FOR_ANY(Type) template <class Type>
-#define OF(Type) <Type>
+#define FOR_ANY(Type) template <class Type>  // NOLINT(bugprone-macro-parentheses)
+#define OF(Type) <Type>                      // NOLINT(bugprone-macro-parentheses)
 
 #ifdef __CUDACC__
 #define ON_GPU 1

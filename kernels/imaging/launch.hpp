@@ -25,7 +25,9 @@ template <class... Args>
 void launch_groups(Device device, std::string_view kernel, Index groups, int threads,
                    const Args&... args) {
   if (groups == 0) return;
-  gpu::launch(device, {kernel, groups, threads, {{&args, sizeof(Args)}...}});
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer is passed by value too
+  const std::initializer_list<gpu::Argument> arguments{{&args, sizeof(Args)}...};
+  gpu::launch(device, {kernel, groups, threads, arguments});
 }
 
 inline Index count_tiles(FrameShape shape, int tile_rows, int tile_columns) {

@@ -90,7 +90,7 @@ FUNCTION int bytes_of(int type) { return type == PIXEL_UINT8 ? 1 : type == PIXEL
 /// Compiles the statement for each value of `type`, so that no load in it waits behind a branch.
 #define WITH_CONSTANT_TYPE(variable, statement)                      \
   UNROLL for (int type = PIXEL_UINT8; type <= PIXEL_FLOAT; ++type) { \
-    if (type == (variable)) statement;                               \
+    if (type == (variable)) (statement);                             \
   }
 
 /// Ties go to even. Adding 1.5·2^23 drops the fraction, which is faster than rint on GPUs and on

@@ -33,7 +33,7 @@ std::vector<cl::Device> find_devices() {
     platform.getDevices(CL_DEVICE_TYPE_ALL, &found);
     all.insert(all.end(), found.begin(), found.end());
   }
-  std::ranges::stable_partition(all, [](const cl::Device& device) {
+  std::stable_partition(all.begin(), all.end(), [](const cl::Device& device) {
     return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
   });
   return all;

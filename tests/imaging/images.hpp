@@ -10,10 +10,12 @@
 #include "tests/support/files.hpp"
 
 /// Declares a suite that runs on the CPU and on every CUDA and OpenCL device.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define RECON_IMAGING_SUITE(Suite)                                                            \
   using Suite = ::testing::TestWithParam<recon::Device>;                                      \
   INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(recon::testing::imaging_devices()), \
                            recon::testing::device_label)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace recon::testing {
 
