@@ -53,6 +53,7 @@ Action parse_command_line(std::span<const Command> commands, int argc, char** ar
 // The commands, each in the file of its name.
 Action reconstruct_command(Arguments& arguments);
 Action simulate_command(Arguments& arguments);
+Action check_command(Arguments& arguments);
 Action pick_command(Arguments& arguments);
 Action compare_command(Arguments& arguments);
 Action matrix_command(Arguments& arguments);

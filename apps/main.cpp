@@ -12,6 +12,7 @@ namespace {
 constexpr Command commands[] = {
     {"", "Reconstructs sound speed and attenuation from a transmission scan", reconstruct_command},
     {"simulate", "Scan a phantom, and keep it as the truth", simulate_command},
+    {"check", "Say what a scan holds and what is wrong with it", check_command},
     {"pick", "Turn signals into a scan of delays and losses", pick_command},
     {"compare", "Score a result against a scan's truth", compare_command},
     {"matrix", "Export a scan's system matrix", matrix_command},

@@ -9,8 +9,8 @@ namespace {
 
 ExitStatus run(const ConfigOptions& options) {
   Stopwatch stopwatch;
-  const Config config = read_config(options.load());
-  const OutputFile output(config.output, {options.file, config.input});
+  const Config config = read_config(options.load(), Outputs::one_hdf5);
+  const OutputFile output(config.outputs[0], config.input.files(options.file));
   Scan scan = read_scan(config.input);
   stopwatch.lap("read");
   const ScanMatrix matrix = scan_matrix(std::move(scan), config.settings);
@@ -22,7 +22,7 @@ ExitStatus run(const ConfigOptions& options) {
                   grouped(std::ssize(matrix.pairs)), grouped(volume(matrix.axes.size())),
                   grouped(std::ssize(matrix.csr.data)));
   fmt::print("{}{}{}", summary_line("Rays", facts), summarize(stopwatch),
-             summary_line("Matrix", config.output.string()));
+             summary_line("Matrix", output.path().string()));
   return ExitStatus::done;
 }
 

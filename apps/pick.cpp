@@ -10,9 +10,9 @@ namespace {
 
 ExitStatus run(const ConfigOptions& options) {
   Stopwatch stopwatch;
-  const Config config = read_config(options.load());
+  const Config config = read_config(options.load(), Outputs::one_hdf5);
   const auto device_started = start_device_early(config.settings, 0);
-  const OutputFile output(config.output, {options.file, config.input});
+  const OutputFile output(config.outputs[0], config.input.files(options.file));
   Scan scan = read_scan(config.input);
   // Asked for by name, picking goes before the times that a file may hold as well.
   if (scan.signals.object) scan.readings = {};
@@ -34,7 +34,7 @@ ExitStatus run(const ConfigOptions& options) {
   });
   stopwatch.lap("write");
   fmt::print("{}{}{}", summarize(report, scan.geometry), summarize(stopwatch),
-             summary_line("Scan", config.output.string()));
+             summary_line("Scan", output.path().string()));
   return ExitStatus::done;
 }
 

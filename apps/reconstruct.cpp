@@ -14,7 +14,7 @@ ExitStatus run(const ConfigOptions& options) {
   config.settings.team = &team;
   config.settings.device = own_device(config.settings);
   Console console;
-  const FinishedJob job = run_job(config, console.observer(config.input));
+  const FinishedJob job = run_job(config, console.observer(config.input.name()));
   console.erase_bar();
   if (!team.leads()) return ExitStatus::done;
 
@@ -33,9 +33,10 @@ Action reconstruct_command(Arguments& arguments) {
   options->declare_device(arguments);
   arguments.footer(
       R"(A config needs only `input` and `output`; the rest is worked out from the scan:
-  input: scan.h5
-  output: result.h5
+  input: scan.h5     # or a .csv or .sgt ray table, a KIT folder, or arrays in HDF5 and MAT files
+  output: result.h5  # or .nii.gz, or .dcm for a DICOM series, or a list of them
   figure: result.png
+  report: report.html
   grid: {spacing: 1 mm, size: [256, 256], center: [0, 0]}
   rays: {model: joseph, storage: auto}
   solver: {method: tv, iterations: auto, weight: auto, bounds: [1350, 1700]}

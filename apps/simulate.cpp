@@ -20,7 +20,7 @@ ExitStatus run(const ConfigOptions& options, const std::string& device) {
   Stopwatch stopwatch;
   SimulationConfig config = read_simulation_config(options.load());
   if (config.simulation.bent && !device.empty()) config.simulation.bent->device = device;
-  const OutputFile output(config.output, {options.file, config.array_file});
+  const OutputFile output(config.output, config.array.files(options.file));
   Console console;
   const Scan scan = simulate(config.simulation, console.observer(config.output));
   console.erase_bar();

@@ -1,6 +1,8 @@
 #include "io/geometry_datasets.hpp"
 
-#include "io/datasets.hpp"
+#include <unordered_map>
+
+#include "io/size_limits.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -8,30 +10,35 @@ namespace {
 
 static_assert(sizeof(Pair) == 2 * sizeof(std::int32_t));
 
-/// The number of columns, which must be from `least` to `most`.
-Index table_width(const hdf5::Dataset& dataset, Index least, Index most, const char* layout) {
-  const hdf5::Shape shape = dataset.shape();
-  const auto fits = [&](Index width) { return width >= least && width <= most; };
-  if (shape.size() == 2 && shape[0] > 0 && fits(shape[1])) return shape[1];
-  const bool transposed = shape.size() == 2 && shape[1] > 0 && fits(shape[0]);
-  throw InputError("{} has the shape {}; {} one row of {}", dataset.where(), hdf5::to_string(shape),
-                   transposed ? "transpose it, to get" : "it needs", layout);
+constexpr const char* row_per_element = "a row of x, y and perhaps z for each element would make";
+
+/// Outside recon's own files, a table that fits one way only tells how to read the other.
+std::vector<Axis> axes_of_points(const Part& emitters, const Part& receivers) {
+  std::vector<Axis> axes{{"element"}, {"coordinate", 2, 3}};
+  for (const Part* const table : {&emitters, &receivers}) {
+    const std::vector<Arrangement> orders = table->candidates(axes);
+    if (orders.size() == 1 && !table->native)
+      axes[1] = Axis::of("coordinate", orders[0].lengths[1]);
+  }
+  return axes;
 }
 
-std::vector<Point> read_points(const hdf5::Dataset& dataset, int& dimensions) {
-  const int width = int(table_width(dataset, 2, 3, "x, y and perhaps z for each element"));
+std::vector<Point> read_points(const Part& table, const std::vector<Axis>& axes, int& dimensions) {
+  const Arrangement order = table.arrange_table(axes, row_per_element);
+  const int width = int(order.lengths[1]);
   if (dimensions != 0 && dimensions != width) {
     throw InputError("{} has {} columns but the emitters have {}; give both the same",
-                     dataset.where(), width, dimensions);
+                     table.where(), width, dimensions);
   }
   dimensions = width;
-  const std::vector<double> values = read_in_our_unit<double>(dataset, Quantity::length);
+  std::ignore = table.array->size(sizeof(double) + sizeof(Point));
+  const std::vector<double> values = table.read<double>(order, Quantity::length);
   std::vector<Point> points(values.size() / width);
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!(std::abs(values[i]) < 1e12)) {
       throw InputError(
           "{}: row {} holds {:g}; every element needs a position, even one that is not used",
-          dataset.where(), i / width, values[i]);
+          table.where(), i / width, values[i]);
     }
     points[i / width].at(int(i % width)) = values[i];
   }
@@ -46,11 +53,13 @@ bool is_rigid(const Pose& pose) {
   return error < 2e-3 && norm(pose.shift) < 1e12;
 }
 
-std::vector<Pose> read_poses(const hdf5::Dataset& dataset) {
-  const Index count = std::max<Index>(1, dataset.size() / 16);
-  require_shape(dataset, {count, 4, 4}, "a 4 × 4 matrix for each pose would make");
-  const double metres = stated_unit(dataset, Quantity::length).scale;
-  const std::vector<double> values = dataset.read<double>();
+std::vector<Pose> read_poses(const Part& part) {
+  const Index count = std::max<Index>(1, part.array->size(2 * sizeof(double)) / 16);
+  const Arrangement order =
+      part.arrange({Axis::of("pose", count), Axis::of("row", 4), Axis::of("column", 4)},
+                   "a 4 × 4 matrix for each pose would make");
+  const double metres = part.unit(Quantity::length).scale;
+  const std::vector<double> values = part.read<double>(order, Quantity::plain);
   std::vector<Pose> poses(count);
   for (Index i = 0; i < count; ++i) {
     const double* const m = &values[16 * i];
@@ -60,29 +69,29 @@ std::vector<Pose> read_poses(const hdf5::Dataset& dataset) {
       throw InputError(
           "{}: the last row of pose {} is not 0 0 0 1; if it holds the shift, transpose each "
           "matrix",
-          dataset.where(), i);
+          part.where(), i);
     }
     if (!is_rigid(poses[i])) {
       throw InputError("{}: pose {} is not a rigid motion; give a rotation and a finite shift",
-                       dataset.where(), i);
+                       part.where(), i);
     }
   }
   return poses;
 }
 
-std::vector<double> read_heights(const hdf5::Dataset& dataset) {
-  std::vector<double> heights = read_coordinates(dataset);
+std::vector<double> read_heights(const Part& part) {
+  std::vector<double> heights = part.read_list(Quantity::length);
   std::vector<double> sorted = heights;
   std::ranges::sort(sorted);
   if (const auto twin = std::ranges::adjacent_find(sorted); twin != sorted.end()) {
     throw InputError(
         "{} holds {:g} m twice; give each slice its own height, and list repeats in /pairs",
-        dataset.where(), *twin);
+        part.where(), *twin);
   }
   return heights;
 }
 
-void require_in_range(const hdf5::Dataset& dataset, const ScanGeometry& geometry) {
+void require_in_range(const Part& part, const ScanGeometry& geometry, int first) {
   Pair low{INT32_MAX, INT32_MAX};
   Pair high{};
   for (const Pair pair : geometry.pairs) {
@@ -91,31 +100,79 @@ void require_in_range(const hdf5::Dataset& dataset, const ScanGeometry& geometry
   }
   const Index emitters = std::ssize(geometry.emitters);
   const Index receivers = std::ssize(geometry.receivers);
-  const int lowest = std::min(low.emitter, low.receiver);
-  if (lowest >= 0 && high.emitter < emitters && high.receiver < receivers) return;
-  const bool from_one = lowest >= 1 && high.emitter <= emitters && high.receiver <= receivers;
-  const bool swapped = lowest >= 0 && high.emitter < receivers && high.receiver < emitters;
+  const auto fits = [&](int from, Index first_column, Index second_column) {
+    return std::min(low.emitter, low.receiver) >= from && high.emitter < first_column + from &&
+           high.receiver < second_column + from;
+  };
+  if (fits(first, emitters, receivers)) return;
   throw InputError(
-      "{} names emitters {} to {} and receivers {} to {}, but there are {} and {}, counted from 0; "
+      "{} names emitters {} to {} and receivers {} to {}, but there are {} and {}, counted from "
+      "{}; "
       "{}",
-      dataset.where(), low.emitter, high.emitter, low.receiver, high.receiver, emitters, receivers,
-      from_one  ? "subtract 1"
-      : swapped ? "swap its columns"
-                : "correct it");
+      part.where(), low.emitter, high.emitter, low.receiver, high.receiver, emitters, receivers,
+      first,
+      fits(1, emitters, receivers)       ? "subtract 1, or set input.pairs.count_from to 1"
+      : fits(first, receivers, emitters) ? "swap its columns"
+                                         : "correct it");
 }
 
-void read_pairs(const hdf5::Dataset& dataset, ScanGeometry& geometry) {
-  table_width(dataset, 2, 2, "emitter and receiver for each measurement");
-  if (dataset.type().is_float) {
+void read_pairs(const Part& part, ScanGeometry& geometry) {
+  const Arrangement order =
+      part.arrange_table({{"pair"}, Axis::of("end", 2)},
+                         "a row of emitter and receiver for each measurement would make");
+  const Index values = part.array->size(2 * sizeof(std::int32_t));
+  if (part.array->type().is_float) {
     const auto whole = [](double value) { return value == std::floor(value); };
-    if (!std::ranges::all_of(dataset.read<double>(), whole)) {
-      throw InputError("{} holds a fraction or NaN; give whole numbers", dataset.where());
+    if (!std::ranges::all_of(part.array->values<double>(), whole)) {
+      throw InputError("{} holds a fraction or NaN; give whole numbers", part.where());
     }
   }
-  const Index values = dataset.size(sizeof(std::int32_t));
   geometry.pairs = large_vector<Pair>(values / 2);
-  dataset.read(hdf5::number_type<std::int32_t>, geometry.pairs.data(), values);
-  require_in_range(dataset, geometry);
+  const std::span numbers(reinterpret_cast<std::int32_t*>(geometry.pairs.data()), values);
+  part.read(order, numbers);
+  const int first =
+      int(part.notes.numbers.contains("count_from") ? part.notes.numbers.at("count_from") : 0);
+  require_in_range(part, geometry, first);
+  if (first == 0) return;
+  for (std::int32_t& number : numbers) number -= first;
+}
+
+/// Whether the positions and the measurements have one row for each ray.
+bool lists_rays(const Parts& parts, const ScanGeometry& geometry) {
+  const Index rays = std::ssize(geometry.emitters);
+  if (rays < 2 || rays != std::ssize(geometry.receivers)) return false;
+  for (const char* key : {"delay", "tof", "signals"}) {
+    const Part* const part = parts.find(key);
+    if (part == nullptr) continue;
+    std::vector<Axis> axes{Axis::of("shot", geometry.shots()), Axis::of("pair", rays)};
+    if (std::string_view(key) == "signals") axes.push_back({"time", 2});
+    return part->array && !part->native && !arrangements(*part->array, axes).empty();
+  }
+  return false;
+}
+
+/// Leaves each place once, in the order of its first ray, and returns the rays' numbers for them.
+std::vector<std::int32_t> merge_repeats(std::vector<Point>& points) {
+  const auto hash = [](Point p) {
+    const std::hash<double> of;
+    return of(p.x) + 3 * of(p.y) + 7 * of(p.z);
+  };
+  std::unordered_map<Point, std::int32_t, decltype(hash)> known;
+  std::vector<std::int32_t> numbers;
+  numbers.reserve(points.size());
+  for (const Point point : points) {
+    numbers.push_back(known.try_emplace(point, known.size()).first->second);
+    points[numbers.back()] = point;
+  }
+  points.resize(known.size());
+  return numbers;
+}
+
+void pair_up(ScanGeometry& geometry) {
+  const std::vector emitters = merge_repeats(geometry.emitters);
+  const std::vector receivers = merge_repeats(geometry.receivers);
+  for (std::size_t i = 0; i < emitters.size(); ++i)
+    geometry.pairs.push_back({emitters[i], receivers[i]});
 }
 
 void write_points(const hdf5::File& file, const char* name, const std::vector<Point>& points,
@@ -140,18 +197,46 @@ void write_poses(const hdf5::File& file, const std::vector<Pose>& poses) {
 
 }  // namespace
 
-ScanGeometry read_geometry(const hdf5::File& file) {
+ScanGeometry read_geometry(const Parts& parts) {
+  const Part& emitters = parts.require("emitters");
+  const Part& receivers = parts.require("receivers");
+  const std::vector<Axis> axes = axes_of_points(emitters, receivers);
   ScanGeometry geometry{.dimensions = 0};
-  geometry.emitters = read_points(file.dataset("/geometry/emitters"), geometry.dimensions);
-  geometry.receivers = read_points(file.dataset("/geometry/receivers"), geometry.dimensions);
-  if (file.has("/pairs")) read_pairs(file.dataset("/pairs"), geometry);
-  if (file.has("/geometry/poses")) geometry.poses = read_poses(file.dataset("/geometry/poses"));
-  if (file.has("/geometry/slice_z"))
-    geometry.slice_z = read_heights(file.dataset("/geometry/slice_z"));
+  geometry.emitters = read_points(emitters, axes, geometry.dimensions);
+  geometry.receivers = read_points(receivers, axes, geometry.dimensions);
+  if (const Part* const part = parts.find("poses")) geometry.poses = read_poses(*part);
+  if (const Part* const part = parts.find("slice_z")) geometry.slice_z = read_heights(*part);
   if (!geometry.poses.empty() && !geometry.slice_z.empty()) {
-    throw InputError("{} has both /geometry/poses and /geometry/slice_z; keep one", file.where());
+    throw InputError("{} has both /geometry/poses and /geometry/slice_z; keep one", parts.name);
+  }
+  if (const Part* const part = parts.find("pairs")) {
+    read_pairs(*part, geometry);
+  } else if (lists_rays(parts, geometry)) {
+    pair_up(geometry);
+  }
+  if (const double count = double(geometry.shots()) * double(geometry.per_shot());
+      count > most_measurements) {
+    throw InputError(
+        "{}: the geometry makes {:.3g} measurements, over the limit of {:.3g}; list "
+        "those that were taken in /pairs, or split the scan",
+        parts.name, count, double(most_measurements));
   }
   return geometry;
+}
+
+std::vector<Axis> measurement_axes(const ScanGeometry& geometry, Sharing sharing) {
+  std::vector<Axis> axes;
+  if (geometry.has_shot_axis()) {
+    axes.push_back(Axis::of(geometry.poses.empty() ? "slice" : "pose", geometry.shots()));
+    axes[0].optional = sharing == Sharing::between_shots;
+  }
+  if (geometry.pairs.empty()) {
+    axes.push_back(Axis::of("emitter", std::ssize(geometry.emitters)));
+    axes.push_back(Axis::of("receiver", std::ssize(geometry.receivers)));
+  } else {
+    axes.push_back(Axis::of("pair", geometry.per_shot()));
+  }
+  return axes;
 }
 
 void write_geometry(const hdf5::File& file, const ScanGeometry& geometry) {

@@ -1,12 +1,18 @@
 #pragma once
 
-#include "io/hdf5.hpp"
+#include "io/parts.hpp"
 #include "recon/geometry/scan_geometry.hpp"
 
 namespace recon {
 
-/// /geometry and /pairs of a scan file.
-ScanGeometry read_geometry(const hdf5::File& file);
+ScanGeometry read_geometry(const Parts& parts);
+
+enum class Sharing { none, between_shots };
+
+/// Those of the scan's times and losses.
+std::vector<Axis> measurement_axes(const ScanGeometry& geometry, Sharing sharing);
+
+/// As /geometry and /pairs of a scan file.
 void write_geometry(const hdf5::File& file, const ScanGeometry& geometry);
 
 /// As (N, 2) int32.

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "io/size_limits.hpp"
 #include "io/version.hpp"
-#include "kernels/device.hpp"
 #include "kernels/error.hpp"
 
 namespace recon::hdf5 {
@@ -157,10 +157,7 @@ Index Dataset::size(std::size_t bytes_each) const {
   const Shape extent = shape();
   double count = 1;
   for (const Index length : extent) count *= double(hsize_t(length));
-  if (count * double(bytes_each) > double(free_memory(cpu))) {
-    throw InputError("{}: the shape {} needs {:.3g} GB, more than there is memory; split the data",
-                     where(), to_string(extent), count * double(bytes_each) / 1e9);
-  }
+  require_memory(count * double(bytes_each), where() + ": the shape " + to_string(extent));
   return Index(count);
 }
 
@@ -203,7 +200,6 @@ std::optional<Dataset::Place> Dataset::plain_bytes(NumberType type) const {
   const haddr_t offset = H5Dget_offset(id());
   if (offset == HADDR_UNDEF || H5Dget_storage_size(id()) == 0) return {};
   if (H5Tequal(*own(H5Dget_type(id()), "read the type"), native(type)) <= 0) return {};
-  // A link may have led to another file.
   std::string path(check(H5Fget_name(id(), nullptr, 0), "find the file"), '\0');
   check(H5Fget_name(id(), path.data(), path.size() + 1), "find the file");
   return Place{path, Index(offset)};
@@ -221,6 +217,9 @@ File File::open(const std::filesystem::path& path) {
   prepare_library();
   if (access(path.c_str(), R_OK) != 0) {
     throw InputError("{}: {}; check the path", path.string(), std::strerror(errno));
+  }
+  if (!std::filesystem::is_regular_file(path)) {
+    throw InputError("{} is not a file; check the path", path.string());
   }
   File file;
   file.file_name_ = path.string();
@@ -258,24 +257,8 @@ File File::create(const std::filesystem::path& path, const std::filesystem::path
   return file;
 }
 
-std::vector<std::string> File::dataset_names() const {
-  std::vector<std::string> names;
-  const auto keep = [](hid_t root, const char* name, const H5L_info_t* /*link*/, void* list) {
-    if (H5G_info_t group; H5Gget_info_by_name(root, name, &group, H5P_DEFAULT) < 0) {
-      static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
-    }
-    return herr_t{0};
-  };
-  check(H5Lvisit(id(), H5_INDEX_NAME, H5_ITER_NATIVE, keep, &names), "list");
-  return names;
-}
-
 void File::remove(const std::string& name) const {
   check(H5Ldelete(id(), name.c_str(), H5P_DEFAULT), "remove " + name);
-}
-
-bool File::has(const std::string& name) const {
-  return check(H5LTpath_valid(id(), name.c_str(), true), "look for " + name) > 0;
 }
 
 Dataset File::child(const std::string& name) const {
@@ -283,17 +266,6 @@ Dataset File::child(const std::string& name) const {
   found.file_name_ = file_name_;
   found.name_ = name.starts_with('/') ? name : '/' + name;
   found.writing_ = writing_;
-  return found;
-}
-
-Dataset File::dataset(const std::string& name) const {
-  Dataset found = child(name);
-  if (!has(name)) throw InputError("{} is missing; `h5ls -r` lists what is there", found.where());
-  found.id_ = found.own(H5Oopen(id(), name.c_str(), H5P_DEFAULT), "open");
-  if (H5Iget_type(found.id()) != H5I_DATASET) {
-    throw InputError("{} is a group; it must be an array of numbers", found.where());
-  }
-  std::ignore = found.type();
   return found;
 }
 
@@ -346,6 +318,11 @@ Dataset File::create_dataset(const std::string& name, NumberType type, const Sha
 void File::close() {
   check(H5Fflush(id(), H5F_SCOPE_LOCAL), "write");
   check(H5Fclose(std::exchange(*id_, H5I_INVALID_HID)), "write");
+}
+
+bool has_signature(const std::filesystem::path& path) {
+  prepare_library();
+  return H5Fis_hdf5(path.c_str()) > 0;
 }
 
 bool written_by_recon(const std::filesystem::path& path) {

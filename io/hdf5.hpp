@@ -121,6 +121,7 @@ class Dataset : public Object {
 };
 
 /// Names are paths from the root. Groups on the way to a new dataset are created with it.
+/// Links and datasets that reach into other files are refused.
 class File : public Object {
  public:
   static File open(const std::filesystem::path& path);
@@ -132,7 +133,7 @@ class File : public Object {
   /// Opens for writing a file that `create` made.
   static File update(const std::filesystem::path& path, const std::filesystem::path& shown_as);
 
-  /// The full path of everything but groups.
+  /// The full path of everything but groups. The list ends at a group that is nested too deep.
   [[nodiscard]] std::vector<std::string> dataset_names() const;
   void remove(const std::string& name) const;
 
@@ -140,6 +141,8 @@ class File : public Object {
   [[nodiscard]] Dataset dataset(const std::string& name) const;
   /// For reading from start to end in small parts: it unpacks each chunk only once.
   [[nodiscard]] Dataset streamed_dataset(const std::string& name) const;
+  /// What entry `at` of a dataset of references points to; nothing when there is no such entry.
+  [[nodiscard]] std::optional<Dataset> referenced(const std::string& name, Index at) const;
   [[nodiscard]] Object create_group(const std::string& name) const;
   [[nodiscard]] Dataset create_dataset(const std::string& name, NumberType type,
                                        const Shape& shape) const;
@@ -159,8 +162,14 @@ class File : public Object {
   static File for_writing(const std::filesystem::path& path, const std::filesystem::path& shown_as,
                           bool existing);
   [[nodiscard]] Dataset child(const std::string& name) const;
+  [[nodiscard]] Dataset open_dataset(const std::string& name, bool may_be_virtual) const;
+  void require_readable(const Dataset& dataset, bool may_be_virtual) const;
+  static void require_stored(const Dataset& dataset, Id layout);
   [[nodiscard]] std::shared_ptr<Id> link_options() const;
 };
+
+/// Whether the file claims to be HDF5.
+bool has_signature(const std::filesystem::path& path);
 
 /// Whether `path` is a readable HDF5 file that File::create made.
 bool written_by_recon(const std::filesystem::path& path);

@@ -24,4 +24,9 @@ struct FinishedJob {
 /// Outputs are checked before any long work.
 FinishedJob run_job(const Config& config, const Observer& observer = {});
 
+/// Makes the main job's checks, but solves and writes nothing. `show` gets lines for a terminal as
+/// they are found, so that it has what came before a refusal.
+void check_job(const Config& config, const Observer& observer,
+               const std::function<void(const std::string&)>& show);
+
 }  // namespace recon

@@ -15,10 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool written_by_recon(const fs::path& path) {
-  return png_written_by_recon(path) || hdf5::written_by_recon(path);
-}
-
 fs::path resolve(const fs::path& path) {
   std::error_code error;
   fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
@@ -43,14 +39,40 @@ void remove_abandoned(const fs::path& folder, const std::string& prefix) {
     const std::string name = entry.path().filename().string();
     if (!name.starts_with(prefix)) continue;
     const int process = std::atoi(name.c_str() + prefix.size());
-    if (process > 0 && kill(process, 0) != 0 && errno == ESRCH) fs::remove(entry, ignored);
+    if (process > 0 && kill(process, 0) != 0 && errno == ESRCH) fs::remove_all(entry, ignored);
   }
+}
+
+/// A folder cannot be renamed onto a full one, which therefore steps aside first.
+void move_into_place(const fs::path& partial, const fs::path& target) {
+  if (!fs::is_directory(target)) return fs::rename(partial, target);
+  const fs::path earlier = partial.string() + "-earlier";
+  std::error_code error;
+  fs::rename(target, earlier);
+  fs::rename(partial, target, error);
+  if (error) {
+    fs::rename(earlier, target);
+    throw fs::filesystem_error("rename", error);
+  }
+  fs::remove_all(earlier, error);
 }
 
 }  // namespace
 
-OutputFile::OutputFile(fs::path path, const std::vector<fs::path>& in_use)
-    : path_(std::move(path)) {
+bool is_own_hdf5_or_png(const fs::path& path) {
+  return fs::is_regular_file(path) && (png_written_by_recon(path) || hdf5::written_by_recon(path));
+}
+
+std::string first_bytes(const fs::path& path, std::size_t count) {
+  if (!fs::is_regular_file(path)) return {};
+  std::string bytes(count, '\0');
+  bytes.resize(
+      std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)).gcount());
+  return bytes;
+}
+
+OutputFile::OutputFile(fs::path path, const std::vector<fs::path>& in_use, Recogniser is_own)
+    : path_(std::move(path)), is_own_(is_own) {
   if (!path_.has_filename()) {
     throw InputError("the output '{}' has no file name; add one", path_.string());
   }
@@ -68,7 +90,7 @@ OutputFile::OutputFile(fs::path path, const std::vector<fs::path>& in_use)
 
 void OutputFile::require_replaceable() const {
   if (!fs::exists(fs::symlink_status(target_))) return;
-  if (!fs::is_regular_file(target_) || !written_by_recon(target_)) {
+  if (!is_own_(target_)) {
     throw InputError("{} exists and recon did not write it; move it or choose another output",
                      path_.string());
   }
@@ -85,16 +107,16 @@ void OutputFile::write(const std::function<void(const fs::path&)>& fill) const {
   try {
     fs::create_directories(folder);
     remove_abandoned(folder, prefix);
-    fs::remove(partial);
+    fs::remove_all(partial);
     fill(partial);
     require_replaceable();  // something may have appeared during the run
     if (fs::exists(target_)) fs::permissions(partial, fs::status(target_).permissions(), ignored);
-    fs::rename(partial, target_);
+    move_into_place(partial, target_);
   } catch (const fs::filesystem_error& error) {
-    fs::remove(partial, ignored);
+    fs::remove_all(partial, ignored);
     throw Error("{}: cannot write: {}", path_.string(), error.code().message());
   } catch (...) {
-    fs::remove(partial, ignored);
+    fs::remove_all(partial, ignored);
     throw;
   }
 }

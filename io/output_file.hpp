@@ -8,19 +8,28 @@
 
 namespace recon {
 
-/// A file that appears whole or not at all. Construct it before any long work.
-/// It replaces only what recon wrote: a file from write_hdf5 or encode_png.
+/// Whether recon wrote what is at this path.
+using Recogniser = bool (*)(const std::filesystem::path&);
+
+/// Knows a file from OutputFile::write_hdf5 or encode_png.
+bool is_own_hdf5_or_png(const std::filesystem::path& path);
+
+/// Up to `count` bytes from the start; none of anything but a file.
+std::string first_bytes(const std::filesystem::path& path, std::size_t count);
+
+/// A file or folder that appears whole or not at all. Construct it before any long work.
 class OutputFile {
  public:
   /// InputError when `path` cannot be written, is one of `in_use` (the run's inputs and other
-  /// outputs), or holds a file that recon did not write.
+  /// outputs), or holds something that recon did not write.
   explicit OutputFile(std::filesystem::path path,
-                      const std::vector<std::filesystem::path>& in_use = {});
+                      const std::vector<std::filesystem::path>& in_use = {},
+                      Recogniser is_own = is_own_hdf5_or_png);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Lets `fill` write a hidden file beside the output, then renames that. `fill` throws on any
-  /// failure, which leaves an earlier output as it was. Missing folders are created.
+  /// Lets `fill` write a hidden file or folder beside the output, then renames that. `fill` throws
+  /// on any failure, which leaves an earlier output as it was. Missing folders are created.
   void write(const std::function<void(const std::filesystem::path& partial)>& fill) const;
 
   void write_hdf5(const std::function<void(const hdf5::File&)>& fill) const;
@@ -30,6 +39,7 @@ class OutputFile {
   void require_replaceable() const;
 
   std::filesystem::path path_;
+  Recogniser is_own_;
   std::filesystem::path target_;  ///< with links followed, so that they stay links
 };
 

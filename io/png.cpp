@@ -117,9 +117,14 @@ class Encoder {
   std::string encode(const Picture& picture) && {
     constexpr std::array colour_types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                       PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-    png_set_IHDR(png_, info_, picture.width, picture.height, picture.bits,
-                 colour_types.at(picture.channels - 1), PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_IHDR(
+        png_, info_, picture.width, picture.height, picture.bits,
+        picture.palette.empty() ? colour_types.at(picture.channels - 1) : PNG_COLOR_TYPE_PALETTE,
+        PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (!picture.palette.empty()) {
+      png_set_PLTE(png_, info_, reinterpret_cast<const png_color*>(picture.palette.data()),
+                   int(picture.palette.size()));
+    }
     add_text(software_key, software_name);
     for (const auto& [key, text] : picture.text) {
       if (key != software_key) add_text(key, text);

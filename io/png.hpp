@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -15,7 +16,8 @@ struct Picture {
   int channels = 1;                 ///< grey, grey and alpha, RGB or RGBA
   int bits = 8;                     ///< 8 or 16; a 16-bit sample is two bytes in the host's order
   std::vector<std::uint8_t> bytes;  ///< width × height × channels samples
-  std::map<std::string, std::string> text;  ///< keyword to UTF-8 text
+  std::map<std::string, std::string> text;           ///< keyword to UTF-8 text
+  std::vector<std::array<std::uint8_t, 3>> palette;  ///< for writing one channel in colour
 };
 
 /// Palettes become RGB (grey if every entry is), transparency becomes alpha, and 1, 2 and 4 bits

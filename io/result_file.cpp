@@ -1,5 +1,6 @@
 #include "io/result_file.hpp"
 
+#include "io/arrays/array_file.hpp"
 #include "io/datasets.hpp"
 #include "io/geometry_datasets.hpp"
 #include "io/pick_report.hpp"
@@ -106,8 +107,16 @@ void write_result(const OutputFile& output, const Result& result, const std::str
 }
 
 Maps read_result_maps(const std::filesystem::path& path) {
-  const hdf5::File file = open_versioned(path);
-  Maps maps = read_maps(file, "/");
+  const hdf5::File file = hdf5::File::open(path);
+  require_known_version(file);
+  const auto arrays = arrays_in(file);
+  Parts parts;
+  parts.name = path.string();
+  for (const char* name : {"x", "y", "z", "sound_speed", "attenuation"}) {
+    if (SharedArray array = arrays->find(name))
+      parts.set(name, {.array = std::move(array), .native = true});
+  }
+  Maps maps = read_maps(parts, "");
   for (int axis = 0; const std::vector<double>& centres : maps.axes.centres) {
     if (std::ranges::adjacent_find(centres, std::greater_equal{}) != centres.end()) {
       throw InputError("{}: /{} must ascend; flip it and the maps", file.where(), "xyz"[axis]);

@@ -2,26 +2,23 @@
 
 #include "io/datasets.hpp"
 #include "io/geometry_datasets.hpp"
+#include "io/inputs/formats.hpp"
 #include "io/signal_datasets.hpp"
+#include "io/size_limits.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
 namespace {
 
-enum class Sharing { none, between_shots };
-
-/// Empty when the dataset is absent.
-std::vector<float> read_values(const hdf5::File& file, const char* name, Quantity quantity,
+/// Empty when the part is absent.
+std::vector<float> read_values(const Parts& parts, const char* key, Quantity quantity,
                                const ScanGeometry& geometry, Sharing sharing = Sharing::none) {
-  if (!file.has(name)) return {};
-  const hdf5::Dataset dataset = file.dataset(name);
-  hdf5::Shape shape = geometry.shape();
-  const bool shared = sharing == Sharing::between_shots && geometry.shots() > 1 &&
-                      dataset.size() == geometry.per_shot();
-  if (shared) shape.erase(shape.begin());
-  require_shape(dataset, shape, "the geometry calls for");
-  std::vector<float> values = read_in_our_unit<float>(dataset, quantity);
-  if (!shared) return values;
+  const Part* const part = parts.find(key);
+  if (part == nullptr) return {};
+  const Arrangement order =
+      part->arrange(measurement_axes(geometry, sharing), "the geometry calls for");
+  std::vector<float> values = part->read<float>(order, quantity);
+  if (std::ssize(values) == geometry.shots() * geometry.per_shot()) return values;
   std::vector<float> repeated = large_vector<float>(geometry.shots() * values.size());
   for (Index shot = 0; shot < geometry.shots(); ++shot) {
     std::ranges::copy(values, &repeated[shot * values.size()]);
@@ -29,75 +26,105 @@ std::vector<float> read_values(const hdf5::File& file, const char* name, Quantit
   return repeated;
 }
 
-Readings read_readings(const hdf5::File& file, const ScanGeometry& geometry) {
-  Readings readings{
-      .tof = read_values(file, "/tof", Quantity::time, geometry),
-      .delay = read_values(file, "/delay", Quantity::time, geometry),
-      .reference_tof =
-          read_values(file, "/reference/tof", Quantity::time, geometry, Sharing::between_shots),
-      .sigma = read_values(file, "/sigma", Quantity::time, geometry, Sharing::between_shots),
-      .loss = read_values(file, "/loss", Quantity::loss, geometry)};
-  if (readings.tof.empty() && readings.delay.empty() && !file.has("/signals")) {
-    throw InputError(
-        "{} has neither /tof nor /delay nor /signals; add the measurements as one of them",
-        file.where());
+/// The least that the host needs before the solve: each value twice, and the rays of one slice.
+void require_room(const Parts& parts, const ScanGeometry& geometry) {
+  const bool timed = parts.find("tof") != nullptr || parts.find("delay") != nullptr;
+  double each = timed ? 4 : 64;
+  for (const char* key : {"tof", "delay", "reference.tof", "sigma", "loss"}) {
+    const Part* const part = parts.find(key);
+    if (part == nullptr) continue;
+    each += 8;
+    // A wrong shape is the likelier fault, and the more useful to hear of.
+    std::ignore =
+        part->arrange(measurement_axes(geometry, Sharing::between_shots), "the geometry calls for");
   }
-  if (!readings.loss.empty()) {
-    const auto frequency = file.dataset("/loss").number_attribute("frequency");
-    if (!frequency)
-      throw InputError("{}: /loss lacks the attribute `frequency`; add it, in Hz", file.where());
+  const Index count = geometry.shots() * geometry.per_shot();
+  const Index rays = geometry.slice_z.empty() ? count : geometry.per_shot();
+  require_memory(
+      each * double(count) + 16 * double(rays),
+      fmt::format("{}: a scan of the shape {}", parts.name, hdf5::to_string(geometry.shape())));
+}
+
+Readings read_readings(const Parts& parts, const ScanGeometry& geometry) {
+  Readings readings{
+      .tof = read_values(parts, "tof", Quantity::time, geometry),
+      .delay = read_values(parts, "delay", Quantity::time, geometry),
+      .reference_tof =
+          read_values(parts, "reference.tof", Quantity::time, geometry, Sharing::between_shots),
+      .sigma = read_values(parts, "sigma", Quantity::time, geometry, Sharing::between_shots),
+      .loss = read_values(parts, "loss", Quantity::loss, geometry)};
+  if (const Part* const loss = parts.find("loss")) {
+    const auto frequency = loss->number("frequency");
+    if (!frequency) {
+      throw InputError(
+          "{} lacks the attribute `frequency`; add it, in Hz, or set input.loss.frequency",
+          loss->where());
+    }
     readings.loss_frequency = *frequency;
-    readings.loss_scatter = file.dataset("/loss").number_attribute("scatter").value_or(0);
+    readings.loss_scatter = loss->number("scatter").value_or(0);
   }
   return readings;
 }
 
-std::optional<double> read_reference_speed(const hdf5::File& file) {
-  const auto speed = read_scalar(file, "/reference/sound_speed", Quantity::speed);
+std::optional<double> read_reference_speed(const Parts& parts) {
+  const auto speed = parts.read_scalar("reference.sound_speed", Quantity::speed);
   if (speed && (*speed <= 0 || std::isinf(*speed))) {
-    throw InputError(
-        "{}: /reference/sound_speed is {:g}; correct it, or remove it to have it fitted",
-        file.where(), *speed);
+    throw InputError("{} is {:g}; correct it, or remove it to have it fitted",
+                     parts.require("reference.sound_speed").where(), *speed);
   }
   return speed;
 }
 
-Truth read_truth(const hdf5::File& file) {
-  Truth truth{read_maps(file, "/truth/")};
-  truth.maps.reference_speed = read_reference_speed(file).value_or(0);
-  if (!file.has("/truth/labels")) {
-    truth.labels.assign(truth.maps.sound_speed.size(), first_scored_label);
-    return truth;
+Truth read_truth(const Parts& parts) {
+  Truth truth{read_maps(parts, "truth.")};
+  truth.maps.reference_speed = read_reference_speed(parts).value_or(0);
+  truth.labels.assign(truth.maps.sound_speed.size(), first_scored_label);
+  if (const Part* const part = parts.find("truth.labels")) {
+    std::ranges::transform(
+        part->read<std::int32_t>(arrange_map(*part, truth.maps.axes), Quantity::plain),
+        truth.labels.begin(), [](int label) { return std::clamp<int>(label, 0, UINT16_MAX); });
   }
-  const hdf5::Dataset labels = file.dataset("/truth/labels");
-  require_shape(labels, truth.maps.axes.shape(), "/truth/sound_speed has");
-  truth.labels = labels.read<std::uint16_t>();
   return truth;
+}
+
+Scan assemble(const Parts& parts) {
+  Scan scan{.name = parts.name, .unit_place = parts.unit_place, .geometry = read_geometry(parts)};
+  if (parts.find("tof") == nullptr && parts.find("delay") == nullptr &&
+      parts.find("signals") == nullptr) {
+    throw InputError(
+        "{} has {} emitters and {} receivers, but neither /tof nor /delay nor /signals; add the "
+        "measurements as one of them, or say where they are with input.tof{}",
+        parts.name, scan.geometry.emitters.size(), scan.geometry.receivers.size(), parts.contents);
+  }
+  require_room(parts, scan.geometry);
+  scan.states_length_unit =
+      !parts.require("emitters").units().empty() && !parts.require("receivers").units().empty();
+  scan.readings = read_readings(parts, scan.geometry);
+  scan.signals = open_signals(parts, scan.geometry);
+  scan.reference_speed = read_reference_speed(parts);
+  scan.temperature = parts.read_scalar("temperature", Quantity::temperature);
+  scan.reference_temperature = parts.read_scalar("reference.temperature", Quantity::temperature);
+  if (parts.find("truth.sound_speed") != nullptr) scan.truth = read_truth(parts);
+  return scan;
 }
 
 }  // namespace
 
-Scan read_scan(const std::filesystem::path& path) {
-  const hdf5::File file = open_versioned(path);
-  Scan scan{.name = path.string(), .geometry = read_geometry(file)};
-  scan.states_length_unit = file.dataset("/geometry/emitters").text_attribute("units") &&
-                            file.dataset("/geometry/receivers").text_attribute("units");
-  scan.readings = read_readings(file, scan.geometry);
-  scan.signals = open_signals(file, scan.geometry);
-  scan.reference_speed = read_reference_speed(file);
-  scan.temperature = read_scalar(file, "/temperature", Quantity::temperature);
-  scan.reference_temperature = read_scalar(file, "/reference/temperature", Quantity::temperature);
-  if (file.has("/truth/sound_speed")) scan.truth = read_truth(file);
-  return scan;
+Scan read_scan(const Input& input) {
+  try {
+    return assemble(find_parts(input));
+  } catch (const std::bad_alloc&) {
+    throw InputError("{} does not fit in memory; split the data", input.name().string());
+  }
 }
 
-ScanGeometry read_scan_geometry(const std::filesystem::path& path) {
-  return read_geometry(open_versioned(path));
-}
+Scan read_scan(const std::filesystem::path& path) { return read_scan(Input{path}); }
 
-Truth read_scan_truth(const std::filesystem::path& path) {
-  return read_truth(open_versioned(path));
-}
+Scan read_scan(const hdf5::File& file) { return assemble(native_parts(file)); }
+
+ScanGeometry read_scan_geometry(const Input& input) { return read_geometry(find_parts(input)); }
+
+Truth read_scan_truth(const std::filesystem::path& path) { return read_truth(find_parts({path})); }
 
 void write_scan(const OutputFile& output, const Scan& scan) {
   output.write_hdf5([&](const hdf5::File& file) { write_scan(file, scan); });

@@ -2,16 +2,20 @@
 
 #include <filesystem>
 
+#include "io/input.hpp"
 #include "io/output_file.hpp"
 #include "recon/scan.hpp"
 
 namespace recon {
 
-/// Converts to SI and checks types, shapes and indices; InputError names the dataset at fault.
+/// From any format. Converts to SI and checks types, shapes and indices; InputError names the
+/// array at fault.
+Scan read_scan(const Input& input);
 Scan read_scan(const std::filesystem::path& path);
+Scan read_scan(const hdf5::File& file);
 
-/// Parts of a scan file, which need not hold the others.
-ScanGeometry read_scan_geometry(const std::filesystem::path& path);
+/// Parts of a scan, which need not hold the others.
+ScanGeometry read_scan_geometry(const Input& input);
 Truth read_scan_truth(const std::filesystem::path& path);
 
 void write_scan(const OutputFile& output, const Scan& scan);

@@ -5,16 +5,15 @@
 
 #include <cstring>
 
-#include "io/datasets.hpp"
+#include "io/arrays/reordered_traces.hpp"
+#include "io/geometry_datasets.hpp"
+#include "io/size_limits.hpp"
 #include "kernels/cpu/tasks.hpp"
+#include "kernels/device.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
 namespace {
-
-hdf5::NumberType number_type(SampleType type) {
-  return type == SampleType::int16 ? hdf5::number_type<std::int16_t> : hdf5::number_type<float>;
-}
 
 /// Calls transfer(slab, offset, traces) for the few boxes that make up a run of traces.
 template <class Transfer>
@@ -39,21 +38,35 @@ void for_each_slab(const hdf5::Shape& shape, Index first, Index count, const Tra
   }
 }
 
-/// An attribute that the water shot may leave to the object's.
-TraceFormat read_format(const hdf5::Dataset& dataset, const TraceFormat& fallback) {
-  const hdf5::NumberType type = dataset.type();
+/// The rate and the start, from the time of every sample.
+TraceFormat read_timing(const Part& part, int samples) {
+  const std::vector<double> times = part.read_list(Quantity::time);
+  const double step = (times.back() - times.front()) / (samples - 1);
+  bool even = std::ssize(times) == samples && step > 0;
+  for (int i = 0; even && i < samples; ++i)
+    even = std::abs(times[i] - times[0] - i * step) < 0.05 * step;
+  if (!even) {
+    throw InputError("{} must rise in even steps, with a time for each of the {} samples",
+                     part.where(), samples);
+  }
+  return {samples, 1 / step, times[0]};
+}
+
+/// What the part does not state is taken from `fallback`.
+TraceFormat read_format(const Part& part, int samples, const TraceFormat& fallback) {
+  const hdf5::NumberType type = part.array->type();
   const bool fits_int16 = !type.is_float && type.bytes <= (type.is_signed ? 2 : 1);
-  const TraceFormat format{
-      int(dataset.shape().back()),
-      dataset.number_attribute("sampling_rate").value_or(fallback.sampling_rate),
-      dataset.number_attribute("start_time").value_or(fallback.start_time),
-      fits_int16 ? SampleType::int16 : SampleType::float32};
+  const TraceFormat format{samples, part.number("sampling_rate").value_or(fallback.sampling_rate),
+                           part.number("start_time").value_or(fallback.start_time),
+                           fits_int16 ? SampleType::int16 : SampleType::float32};
   if (!(format.sampling_rate > 0) || std::isinf(format.sampling_rate)) {
-    throw InputError("{} needs a positive attribute `sampling_rate`; add it, in Hz",
-                     dataset.where());
+    throw InputError(
+        "{} needs a positive attribute `sampling_rate`; add it, in Hz, or set "
+        "input.{}.sampling_rate",
+        part.where(), part.key);
   }
   if (!std::isfinite(format.start_time)) {
-    throw InputError("{}: the attribute `start_time` must be a time in seconds", dataset.where());
+    throw InputError("{}: the attribute `start_time` must be a time in seconds", part.where());
   }
   return format;
 }
@@ -111,21 +124,43 @@ class DatasetSource final : public FrameSource {
   Index offset_ = 0;
 };
 
+std::shared_ptr<const FrameSource> stream(const SharedArray& array, const Arrangement& order,
+                                          const TraceFormat& format) {
+  const bool time_last = order.stored.back() + 1 == std::ssize(array->shape());
+  const hdf5::Dataset* const dataset = array->dataset();
+  if (dataset != nullptr && time_last && order.is_plain())
+    return std::make_shared<DatasetSource>(*dataset, format);
+  // Otherwise each block may cost a pass over the whole array, so there should be few.
+  const Index block = time_last && (dataset != nullptr || order.is_plain()) ? 32 << 20 : 256 << 20;
+  return reordered_traces(array, order, format, std::min(block, Index(free_memory(cpu) / 16)));
+}
+
 /// `object` is null for the object's own signals.
-std::shared_ptr<const FrameSource> open_source(const hdf5::File& file, const char* name,
+std::shared_ptr<const FrameSource> open_source(const Parts& parts, const char* key,
                                                const ScanGeometry& geometry,
                                                const FrameSource* object) {
-  if (!file.has(name)) return nullptr;
-  const hdf5::Dataset dataset = file.streamed_dataset(name);
-  const hdf5::Shape stored = dataset.shape();
-  hdf5::Shape shape = geometry.shape();
-  shape.push_back(stored.empty() ? 0 : stored.back());
-  const hdf5::Shape one_shot(shape.begin() + int(geometry.has_shot_axis()), shape.end());
-  if (object == nullptr || squeezed(stored) != squeezed(one_shot)) {
-    require_shape(dataset, shape, "the geometry, with time as the last axis, calls for");
+  const Part* const part = parts.find(key);
+  if (part == nullptr) return nullptr;
+  if (const auto& source = part->traces) {
+    const Index all = geometry.shots() * geometry.per_shot();
+    if (source->traces() == all || (object != nullptr && source->traces() == geometry.per_shot()))
+      return source;
+    throw InputError("{} has {} traces, but the geometry calls for {}; make them agree",
+                     source->name(), source->traces(), all);
   }
-  return std::make_shared<DatasetSource>(
-      dataset, read_format(dataset, object != nullptr ? object->format() : TraceFormat{}));
+  std::vector<Axis> axes =
+      measurement_axes(geometry, object != nullptr ? Sharing::between_shots : Sharing::none);
+  axes.push_back({"time", 2, INT64_MAX});
+  const Arrangement order = part->arrange(axes, "the geometry calls for");
+  if (order.lengths.back() > most_samples) {
+    throw InputError("{} has traces of {} samples, over the limit of {}; shorten them",
+                     part->where(), order.lengths.back(), most_samples);
+  }
+  const int samples = int(order.lengths.back());
+  TraceFormat fallback = object != nullptr ? object->format() : TraceFormat{};
+  if (const Part* const time = parts.find("time"); time != nullptr && object == nullptr)
+    fallback = read_timing(*time, samples);
+  return stream(part->array, order, read_format(*part, samples, fallback));
 }
 
 void write_source(const hdf5::File& file, const char* name, const FrameSource& source,
@@ -156,11 +191,12 @@ void write_source(const hdf5::File& file, const char* name, const FrameSource& s
 
 }  // namespace
 
-Signals open_signals(const hdf5::File& file, const ScanGeometry& geometry) {
-  Signals signals{open_source(file, "/signals", geometry, nullptr)};
+Signals open_signals(const Parts& parts, const ScanGeometry& geometry) {
+  Signals signals{open_source(parts, "signals", geometry, nullptr)};
   if (!signals.object) return signals;
-  signals.water = open_source(file, "/reference/signals", geometry, signals.object.get());
-  if (file.has("/excitation")) signals.excitation = file.dataset("/excitation").read<double>();
+  signals.water = open_source(parts, "reference.signals", geometry, signals.object.get());
+  if (const Part* const part = parts.find("excitation"))
+    signals.excitation = part->read_list(Quantity::plain);
   return signals;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "io/hdf5.hpp"
+#include "io/parts.hpp"
 #include "recon/scan.hpp"
 
 namespace recon {
 
-/// Opens /signals and /reference/signals, where they exist, and reads no trace yet.
-Signals open_signals(const hdf5::File& file, const ScanGeometry& geometry);
+/// Opens the object's signals and the water shot, where they exist, and reads no trace yet.
+Signals open_signals(const Parts& parts, const ScanGeometry& geometry);
 
 /// A few frames at a time.
 void write_signals(const hdf5::File& file, const Signals& signals, const ScanGeometry& geometry);

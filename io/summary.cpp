@@ -23,6 +23,49 @@ std::string describe_scan(const Problem& problem) {
   return dead.empty() ? text : text + "; without " + dead;
 }
 
+std::string describe_array(const ScanGeometry& geometry) {
+  Box box;
+  for (const Point point : geometry.emitters) box.include(point);
+  for (const Point point : geometry.receivers) box.include(point);
+  std::string spans;
+  for (int axis = 0; axis < geometry.dimensions; ++axis) {
+    spans += fmt::format("{}{} from {:.6g} to {:.6g} m", axis > 0 ? ", " : "", "xyz"[axis],
+                         box.low[axis], box.high[axis]);
+  }
+  return summary_line("Elements", fmt::format("{} emitters, {} receivers", geometry.emitters.size(),
+                                              geometry.receivers.size())) +
+         summary_line("", spans) + summary_line("Shape", hdf5::to_string(geometry.shape()));
+}
+
+/// Nothing for an array that is absent.
+std::string describe_values(const char* heading, const std::vector<float>& values,
+                            const char* unit) {
+  if (values.empty()) return "";
+  Index finite = 0;
+  float low = HUGE_VALF;
+  float high = -HUGE_VALF;
+  for (const float value : values) {
+    if (!std::isfinite(value)) continue;
+    ++finite;
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  const std::string range =
+      finite > 0 ? fmt::format(", from {:.4g} to {:.4g} {}", low, high, unit) : "";
+  return summary_line(heading, fmt::format("{} of {} finite{}", grouped(finite),
+                                           grouped(std::ssize(values)), range));
+}
+
+std::string describe_traces(const char* heading, const FrameSource* source) {
+  if (source == nullptr) return "";
+  const TraceFormat format = source->format();
+  return summary_line(
+      heading,
+      fmt::format("{} traces of {} samples at {}, from {}", grouped(source->traces()),
+                  format.samples, format_quantity(Quantity::frequency, format.sampling_rate),
+                  time(format.start_time)));
+}
+
 std::string describe_grid(const Grid& grid, Index slices) {
   std::string size;
   std::string spacing;
@@ -85,6 +128,31 @@ std::string summary_line(std::string_view heading, std::string_view facts) {
 std::string grouped(Index number) {
   return number < 1000 ? std::to_string(number)
                        : fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
+}
+
+std::string summarize(const Scan& scan) {
+  const Readings& readings = scan.readings;
+  std::string text = summary_line("Input", scan.name) + describe_array(scan.geometry) +
+                     describe_values("Times", readings.tof, "s") +
+                     describe_values("Delays", readings.delay, "s") +
+                     describe_values("Water times", readings.reference_tof, "s") +
+                     describe_values("Sigmas", readings.sigma, "s") +
+                     describe_values("Losses", readings.loss, "dB") +
+                     describe_traces("Signals", scan.signals.object.get()) +
+                     describe_traces("Water shot", scan.signals.water.get());
+  if (scan.temperature)
+    text += summary_line("Temperature", fmt::format("{:.4g} °C", *scan.temperature));
+  if (scan.truth) text += summary_line("Truth", hdf5::to_string(scan.truth->maps.axes.shape()));
+  return text;
+}
+
+std::string summarize(const Plan& plan) {
+  return summary_line("Device",
+                      fmt::format("{} ({})", to_string(plan.device), describe(plan.device))) +
+         summary_line("Rays", fmt::format("{}, {}", plan.rays.model, plan.rays.storage)) +
+         summary_line("Memory", fmt::format("about {:.1f} MB for the solve, of {:.0f} MB",
+                                            double(plan.bytes) / 1e6,
+                                            double(free_memory(plan.device)) / 1e6));
 }
 
 std::string summarize(const Problem& problem) {

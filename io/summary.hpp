@@ -3,6 +3,7 @@
 #include <string>
 
 #include "recon/pipeline.hpp"
+#include "recon/plan.hpp"
 
 // Text for a terminal: lines of a heading and its facts.
 
@@ -12,6 +13,12 @@ std::string summary_line(std::string_view heading, std::string_view facts);
 
 /// Such as "1,234,567".
 std::string grouped(Index number);
+
+/// What a scan holds, before any of its values is judged.
+std::string summarize(const Scan& scan);
+
+/// The device, the storage and the memory.
+std::string summarize(const Plan& plan);
 
 /// The scan, the reference medium and the grid.
 std::string summarize(const Problem& problem);

@@ -94,7 +94,10 @@ class Inverter {
   }
 
   void review(std::string_view stage, Index slice, const Convergence& convergence) const {
-    if (convergence.residual.empty() && settings_.iterations != 0) {
+    // A slice without times was warned of when the scan was prepared.
+    const auto is_missing = [](float delay) { return std::isnan(delay); };
+    if (convergence.residual.empty() && settings_.iterations != 0 &&
+        !std::ranges::all_of(part(measurements_.delay, slice), is_missing)) {
       observer_.warn(
           fmt::format("{}: no measured ray of slice {} meets the grid, so its map is the "
                       "reference; check grid.center and grid.size",

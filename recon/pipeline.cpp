@@ -10,21 +10,6 @@
 namespace recon {
 namespace {
 
-void require_validation_possible(const Problem& problem, const Limits& limits,
-                                 const std::string& scan_name) {
-  if (limits.any() && !problem.truth) {
-    throw InputError("{}: `validate` needs a /truth to score against; add one or drop the limits",
-                     scan_name);
-  }
-  if (limits.max_attenuation_rmse && problem.truth &&
-      (problem.measurements.loss.empty() || problem.truth->maps.attenuation.empty())) {
-    throw InputError(
-        "{}: validate.max_attenuation_rmse needs /loss and /truth/attenuation; add them or drop "
-        "the limit",
-        scan_name);
-  }
-}
-
 Maps take_maps(Inversion& inversion, const Problem& problem) {
   return {problem.layout.axes(inversion.grid), problem.measurements.reference_speed,
           std::move(inversion.sound_speed), std::move(inversion.attenuation)};
@@ -67,6 +52,21 @@ Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
   }
   return {std::move(layout),     std::move(measurements), std::move(findings), grid,
           std::move(scan.truth), std::move(picking)};
+}
+
+void require_validation_possible(const Problem& problem, const Limits& limits,
+                                 const std::string& scan_name) {
+  if (limits.any() && !problem.truth) {
+    throw InputError("{}: `validate` needs a /truth to score against; add one or drop the limits",
+                     scan_name);
+  }
+  if (limits.max_attenuation_rmse && problem.truth &&
+      (problem.measurements.loss.empty() || problem.truth->maps.attenuation.empty())) {
+    throw InputError(
+        "{}: validate.max_attenuation_rmse needs /loss and /truth/attenuation; add them or drop "
+        "the limit",
+        scan_name);
+  }
 }
 
 Result reconstruct(Scan scan, const Settings& settings, const Limits& limits, Stopwatch& stopwatch,

@@ -40,6 +40,10 @@ struct Result {
 /// Everything short of solving. Whatever is wrong with a scan is refused or warned of here.
 Problem prepare(Scan scan, const Settings& settings, const Observer& observer = {});
 
+/// InputError when there are limits and the problem has nothing to check them against.
+void require_validation_possible(const Problem& problem, const Limits& limits,
+                                 const std::string& scan_name);
+
 /// The main job: scan in, maps out, scored if the scan holds a truth. In a team, only the leader's
 /// result has them.
 Result reconstruct(Scan scan, const Settings& settings, const Limits& limits, Stopwatch& stopwatch,

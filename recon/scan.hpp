@@ -23,7 +23,8 @@ struct Readings {
 
 /// A scan as its file states it, in SI units. Readers check its shapes; `measure` its values.
 struct Scan {
-  std::string name = "scan";  ///< what messages call it
+  std::string name = "scan";                         ///< what messages call it
+  std::string unit_place = "the `units` attribute";  ///< where messages say that a unit is stated
   ScanGeometry geometry;
   bool states_length_unit = false;  ///< so that its size, however odd, is no slip
   Readings readings;

@@ -1,9 +1,10 @@
 find_package(GTest REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(recon_tests ${sources})
-target_link_libraries(recon_tests PRIVATE recon_io Eigen3::Eigen GTest::gmock GTest::gtest_main)
+target_link_libraries(recon_tests PRIVATE recon_io hdf5::hdf5 Eigen3::Eigen GTest::gmock GTest::gtest_main)
 target_compile_definitions(recon_tests PRIVATE RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 if(TARGET recon_mpi)
   find_package(MPI REQUIRED COMPONENTS C)

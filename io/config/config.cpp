@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "io/config/input_config.hpp"
 #include "io/config/pick_config.hpp"
+#include "io/inputs/text.hpp"
+#include "io/outputs/formats.hpp"
 #include "recon/rays/ray_operator.hpp"
 #include "recon/solvers/solver.hpp"
 
@@ -90,13 +93,30 @@ SolverSettings read_solver(const Setting& section) {
   return solver;
 }
 
-/// Refuses a name that promises another format than will be written.
-fs::path read_output(const Setting& setting) {
-  fs::path path = setting.path();
-  for (const char* other : {".png", ".nii", ".gz", ".dcm", ".mat", ".npy", ".csv", ".html"}) {
-    if (path.extension() == other) setting.refuse("the output is HDF5; end its name in .h5");
+std::vector<fs::path> read_outputs(const Setting& setting, Outputs wanted) {
+  if (!setting && wanted == Outputs::results_or_none) return {};
+  const bool one = wanted == Outputs::one_hdf5;
+  std::vector<fs::path> paths;
+  for (const Setting& item : setting.is_list() && !one ? setting.items() : std::vector{setting}) {
+    paths.push_back(item.path());
+    const ResultFormat* const format = result_format(paths.back());
+    if (one && format != &hdf5_result) item.refuse("this command writes HDF5; end the name in .h5");
+    if (format == nullptr) item.refuse("end its name in " + result_endings());
+    if (format->prepare == nullptr) {
+      item.refuse(fmt::format("recon was built without {}; install it and rebuild, or write .h5",
+                              format->library));
+    }
   }
-  return path;
+  if (paths.empty()) setting.refuse("missing; give it a value");
+  return paths;
+}
+
+/// Empty when there is no such key.
+fs::path read_path_of_kind(const Setting& setting, const char* ending) {
+  if (!setting) return {};
+  if (!lower_case(setting.text()).ends_with(ending))
+    setting.refuse(fmt::format("end its name in {}", ending));
+  return setting.path();
 }
 
 template <class T>
@@ -113,8 +133,8 @@ std::string or_auto(const std::optional<T>& value) {
 }  // namespace
 
 Limits read_limits(const Setting& root) {
-  root.allow({"input", "output", "figure", "device", "memory_limit", "picking", "grid", "rays",
-              "solver", "validate"});
+  root.allow({"input", "output", "figure", "report", "device", "memory_limit", "picking", "grid",
+              "rays", "solver", "validate"});
   const Setting section = root["validate"];
   std::vector<std::string> names;
   for (const LimitKey& key : limit_keys) names.emplace_back(key.name);
@@ -126,16 +146,12 @@ Limits read_limits(const Setting& root) {
   return limits;
 }
 
-Config read_config(const Setting& root) {
+Config read_config(const Setting& root, Outputs wanted) {
   Config config{.file = root.file(), .limits = read_limits(root)};
-  config.input = root["input"].path();
-  config.output = read_output(root["output"]);
-  if (const Setting figure = root["figure"]) {
-    config.figure = figure.path();
-    const fs::path ending = config.figure.extension();
-    if (ending != ".png" && ending != ".PNG")
-      figure.refuse("the figure is a PNG; end its name in .png");
-  }
+  config.input = read_input(root["input"]);
+  config.outputs = read_outputs(root["output"], wanted);
+  config.figure = read_path_of_kind(root["figure"], ".png");
+  config.report = read_path_of_kind(root["report"], ".html");
   Settings& settings = config.settings;
   if (root["device"]) settings.device = root["device"].text();
   if (const Setting limit = root["memory_limit"]; limit.is_fixed()) {
@@ -149,16 +165,19 @@ Config read_config(const Setting& root) {
 }
 
 std::string resolved_config(const Config& config, const Inversion& inversion) {
-  const auto beside_output = [&](const fs::path& path) {
-    return yaml_string(
-        fs::proximate(fs::absolute(path), fs::absolute(config.output).parent_path()));
-  };
+  const fs::path folder =
+      config.outputs.empty() ? fs::current_path() : fs::absolute(config.outputs[0]).parent_path();
+  std::vector<std::string> outputs;
+  outputs.reserve(config.outputs.size());
+  for (const fs::path& path : config.outputs) outputs.push_back(yaml_path(path, folder));
   const Settings& settings = config.settings;
   const SolverSettings& solver = settings.solver;
   const Grid& grid = inversion.grid;
-  std::string text = fmt::format("input: {}\noutput: {}\n", beside_output(config.input),
-                                 beside_output(config.output));
-  if (!config.figure.empty()) text += fmt::format("figure: {}\n", beside_output(config.figure));
+  std::string text = fmt::format("input: {}\n", input_config(config.input, folder));
+  if (outputs.size() == 1) text += fmt::format("output: {}\n", outputs[0]);
+  if (outputs.size() > 1) text += fmt::format("output: [{}]\n", fmt::join(outputs, ", "));
+  if (!config.figure.empty()) text += fmt::format("figure: {}\n", yaml_path(config.figure, folder));
+  if (!config.report.empty()) text += fmt::format("report: {}\n", yaml_path(config.report, folder));
   text += fmt::format("device: {}\nmemory_limit: {}\n", to_string(inversion.device),
                       or_auto(settings.memory_limit));
   text += fmt::format("grid:\n  spacing: {}\n  size: {}\n  center: {}\n",

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/config/setting.hpp"
+#include "io/input.hpp"
 #include "recon/inversion.hpp"
 #include "recon/metrics/limits.hpp"
 #include "recon/settings.hpp"
@@ -14,20 +15,24 @@ namespace recon {
 /// The config of the main job, which the other commands that read a scan share.
 struct Config {
   std::filesystem::path file;  ///< the config itself; may be empty
-  std::filesystem::path input;
-  std::filesystem::path output;
-  std::filesystem::path figure;  ///< may be empty
+  Input input;
+  std::vector<std::filesystem::path> outputs;  ///< the result, in one format or several
+  std::filesystem::path figure;                ///< may be empty
+  std::filesystem::path report;                ///< may be empty
   Settings settings;
   Limits limits;
 };
 
-Config read_config(const Setting& root);
+enum class Outputs { results, results_or_none, one_hdf5 };
+
+/// `wanted` is what `output` has to name.
+Config read_config(const Setting& root, Outputs wanted = Outputs::results);
 
 /// Only the `validate` section of such a config.
 Limits read_limits(const Setting& root);
 
-/// A config that repeats the run when saved beside its output, with the grid, the storage and the
-/// device that were chosen.
+/// A config that repeats the run when saved beside its first output, with the grid, the storage and
+/// the device that were chosen.
 std::string resolved_config(const Config& config, const Inversion& inversion);
 
 }  // namespace recon

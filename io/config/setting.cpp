@@ -8,8 +8,8 @@
 #include <fstream>
 #include <numeric>
 #include <set>
-#include <sstream>
 
+#include "io/size_limits.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -39,8 +39,7 @@ std::string suggest(const std::string& typed, const std::vector<std::string>& wo
 }
 
 /// Text pasted from a page holds no-break spaces, and yaml-cpp takes no lone CR for a line's end.
-std::string with_plain_spaces(std::istream& stream) {
-  std::string text = (std::ostringstream() << stream.rdbuf()).str();
+std::string with_plain_spaces(std::string text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text.compare(at, 2, "\u00a0") == 0) text.replace(at, 2, " ");
     if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
@@ -54,11 +53,17 @@ YAML::Node parse_file(const fs::path& file) {
     throw InputError("{}: {}; check the path", file.string(),
                      std::strerror(stream ? EISDIR : errno));
   }
-  if (stream.peek() == 0x89) {  // as HDF5 and PNG begin
+  std::string text(most_config_bytes + 1, '\0');
+  text.resize(stream.read(text.data(), std::ssize(text)).gcount());
+  if (text.starts_with('\x89') || text.starts_with("MATLAB ")) {  // as HDF5, PNG and MAT begin
     throw InputError("{} is data, not a YAML config; name it in a config's `input`", file.string());
   }
+  if (std::ssize(text) > most_config_bytes) {
+    throw InputError("{} is over {} bytes, too long for a config; name data in a config's `input`",
+                     file.string(), most_config_bytes);
+  }
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(with_plain_spaces(stream));
+    std::vector<YAML::Node> documents = YAML::LoadAll(with_plain_spaces(std::move(text)));
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {
       throw InputError("{}:{}: a second YAML document begins; remove the `---` above it",
@@ -152,6 +157,8 @@ Setting::operator bool() const { return !place_->node.IsNull(); }
 
 bool Setting::is_list() const { return place_->node.IsSequence(); }
 
+bool Setting::is_section() const { return place_->node.IsMap(); }
+
 bool Setting::is_fixed() const { return bool(*this) && place_->node.Scalar() != "auto"; }
 
 void Setting::allow(const std::vector<std::string>& keys) const {
@@ -243,6 +250,10 @@ std::string yaml_string(const std::string& text) {
   YAML::Emitter emitter;
   emitter << YAML::DoubleQuoted << text;
   return emitter.c_str();
+}
+
+std::string yaml_path(const fs::path& path, const fs::path& folder) {
+  return yaml_string(fs::proximate(fs::absolute(path), folder));
 }
 
 }  // namespace recon

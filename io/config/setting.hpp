@@ -19,6 +19,7 @@ class Setting {
   /// Whether there is a value. A key with nothing after it has none.
   explicit operator bool() const;
   [[nodiscard]] bool is_list() const;
+  [[nodiscard]] bool is_section() const;
   /// Whether there is a value, and it is not `auto`.
   [[nodiscard]] bool is_fixed() const;
 
@@ -51,5 +52,8 @@ class Setting {
 
 /// `text` as a YAML string, whatever it holds.
 std::string yaml_string(const std::string& text);
+
+/// As a config in `folder` would name it.
+std::string yaml_path(const std::filesystem::path& path, const std::filesystem::path& folder);
 
 }  // namespace recon

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "io/config/input_config.hpp"
 #include "io/scan_file.hpp"
 #include "recon/phantoms/arrays.hpp"
 #include "recon/phantoms/catalogue.hpp"
@@ -64,7 +65,7 @@ ScanGeometry read_array(const Setting& array) {
   double fan = full_turn;
   if (array["file"]) {
     array.allow({"file", "fan", "poses", "slices"});
-    geometry = read_scan_geometry(array["file"].path());
+    geometry = read_scan_geometry(read_input(array["file"]));
   } else if (array["shape"] && array["shape"].choice({"ring", "bowl"}) == "bowl") {
     array.allow({"shape", "emitters", "receivers", "radius", "fan", "poses"});
     geometry = bowl_array(count_or(array["emitters"], 400), count_or(array["receivers"], 900),
@@ -218,7 +219,7 @@ SimulationConfig read_simulation_config(const Setting& root) {
     simulation.medium_speed = water_speed(*simulation.scanner->temperature);
   }
   simulation.geometry = read_array(root["array"]);
-  if (const Setting file = root["array"]["file"]) config.array_file = file.path();
+  if (const Setting file = root["array"]["file"]) config.array = read_input(file);
   return config;
 }
 

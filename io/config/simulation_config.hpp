@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "io/config/setting.hpp"
+#include "io/input.hpp"
 #include "recon/phantoms/simulate.hpp"
 
 namespace recon {
@@ -10,7 +11,7 @@ namespace recon {
 /// The config of `recon simulate`, with its array built or read.
 struct SimulationConfig {
   std::filesystem::path output;
-  std::filesystem::path array_file;  ///< empty for a built-in array
+  Input array;  ///< empty for a built-in array
   Simulation simulation;
 };
 

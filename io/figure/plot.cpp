@@ -18,11 +18,6 @@ constexpr int bar_room = 140;
 constexpr int tick_length = 5;
 constexpr int shortest_row = 240;  // so that the colour bar's label fits
 
-/// Map coordinates need more digits, because their ticks differ only in the last ones.
-std::string tick_label(double value, Range range) {
-  return fmt::format("{:.{}g}", value, std::abs(value) > 1e4 * range.length() ? 10 : 6);
-}
-
 /// Ticks along the left or the right edge. Returns how far their labels reach from it.
 double draw_vertical_ticks(Canvas& canvas, Rectangle area, Range range, bool on_right) {
   double widest = 0;
@@ -86,6 +81,10 @@ int room_for(const Panel& panel) {
 }
 
 }  // namespace
+
+std::string tick_label(double value, Range range) {
+  return fmt::format("{:.{}g}", value, std::abs(value) > 1e4 * range.length() ? 10 : 6);
+}
 
 std::vector<double> round_ticks(Range range, int most) {
   const double least_step = range.length() / std::max(most, 2);

@@ -40,6 +40,9 @@ struct PanelRow {
 /// Multiples of 1, 2 or 5 times a power of ten within the range, `most` of them or fewer.
 std::vector<double> round_ticks(Range range, int most);
 
+/// Map coordinates need more digits, because their ticks differ only in the last ones.
+std::string tick_label(double value, Range range);
+
 Picture plot(const std::vector<PanelRow>& rows);
 
 }  // namespace recon

@@ -7,6 +7,7 @@
 #include "kernels/cpu/large_vector.hpp"
 #include "kernels/cpu/vectorize.hpp"
 #include "kernels/error.hpp"
+#include "recon/preparation/mix_ups.hpp"
 #include "recon/preparation/unit_checks.hpp"
 #include "recon/sampling.hpp"
 
@@ -194,6 +195,7 @@ void report(const Findings& findings, const Census& census, const Layout& layout
 Measured measure(const Scan& scan, const Layout& layout, const Observer& observer) {
   const char* const dataset = scan.readings.delay.empty() ? "/tof" : "/delay";
   Findings findings{find_reference(scan, layout)};
+  if (scan.readings.delay.empty()) check_for_mix_ups(scan, layout);
   const DelayRule rule(scan.readings, findings.reference);
   Census census = take_census(rule, layout, findings.reference.speed);
   findings.used = std::reduce(census.usable.begin(), census.usable.end());

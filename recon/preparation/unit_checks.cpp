@@ -55,12 +55,12 @@ void check_implied_speed(const Scan& scan, const Layout& layout, std::string_vie
   if (is_plausible(implied, expected)) return;
   const bool stated = expected > 0;
   throw InputError(
-      "{}: {} implies a speed of {:.4g} m/s, {}.{} Set the `units` attribute of the times or the "
-      "positions, or {} /reference/sound_speed",
+      "{}: {} implies a speed of {:.4g} m/s, {}.{} Set {} for the times or the positions, or {} "
+      "/reference/sound_speed",
       scan.name, dataset, implied,
       stated ? fmt::format("far from the reference's {:.4g} m/s", expected)
              : "which is neither sound nor radar",
-      likely_units(implied, expected, layout.box().longest()),
+      likely_units(implied, expected, layout.box().longest()), scan.unit_place,
       stated ? "correct" : "if that speed is right, give it as");
 }
 
@@ -88,17 +88,17 @@ void check_delays(const Scan& scan, const Layout& layout, double speed) {
   if (typical > widest_contrast || before_sending > shares.size() / 5) {
     throw InputError(
         "{}: /delay is typically {:.3g} times the travel time at {:.4g} m/s, and {}% of the pulses "
-        "would arrive before they were sent; if it is in {}, say so in its `units` attribute, and "
+        "would arrive before they were sent; if it is in {}, say so with {}, and "
         "mark what was not measured with NaN",
         scan.name, typical, speed, 100 * before_sending / shares.size(),
-        likely_time_unit(quantile(shares, 0.9), 1));
+        likely_time_unit(quantile(shares, 0.9), 1), scan.unit_place);
   }
   const double size = layout.box().longest();
   if (quantile(shares, 0.9) < 5e-4 && size > largest_scanner && !scan.states_length_unit) {
     throw InputError(
         "{}: /geometry spans {:.4g} m, over which the delays would change the speed by under "
-        "0.05%; set the positions' `units` attribute, probably to mm (or to m, if that is right)",
-        scan.name, size);
+        "0.05%; set {} for the positions, probably to mm (or to m, if that is right)",
+        scan.name, size, scan.unit_place);
   }
 }
 
@@ -116,9 +116,9 @@ void check_sigma_and_frequency(const Scan& scan, double typical_sigma, double cr
   if (typical_sigma > crossing_time) {
     throw InputError(
         "{}: /sigma is typically {:.3g} s, more than the {:.3g} s that a pulse needs to cross the "
-        "array; if it is in {}, say so in its `units` attribute",
+        "array; if it is in {}, say so with {}",
         scan.name, typical_sigma, crossing_time,
-        likely_time_unit(typical_sigma, 0.05 * crossing_time));
+        likely_time_unit(typical_sigma, 0.05 * crossing_time), scan.unit_place);
   }
   const double frequency = scan.readings.loss_frequency;
   if (!scan.readings.loss.empty() && !(frequency * crossing_time > 0.1 && frequency < HUGE_VAL)) {

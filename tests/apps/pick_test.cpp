@@ -77,7 +77,7 @@ TEST(SignalFiles, AnyRunOfTracesReadsBackInAnyType) {
   EXPECT_THAT(refusal([&] {
                 write_doubles({samples, 3, 5, 5}, 1e7);
               }),
-              HasSubstr("time as the last axis"));
+              HasSubstr("calls for (3, 5, 5, time); transpose it"));
   EXPECT_THAT(refusal([&] { write_doubles({3, 5, 5, samples}, 0); }), HasSubstr("sampling_rate"));
   const Signals converted = write_doubles({3, 5, 5, samples}, 1e7);
 

@@ -65,7 +65,8 @@ TEST_F(Program, RunsEveryShippedConfig) {
     if (std::ranges::none_of(runs, [&](auto& one) { return one.first == name; }))
       untested.push_back(name);
   }
-  EXPECT_THAT(untested, IsEmpty());
+  // These need measured data, and run with the tests of MAT files.
+  EXPECT_THAT(untested, UnorderedElementsAre("arrenaes.yaml", "open_ust.yaml"));
   for (const auto& [name, arguments] : runs) {
     const Outcome outcome =
         run_recon(folder, std::string(arguments).append(" --config ").append(name));

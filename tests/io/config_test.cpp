@@ -37,7 +37,7 @@ solver: {method: lsqr, iterations: 100, weight: 0, bounds: [1350, 1.7 km/s]}
 validate: {max_rmse: 12 m/s}
 )");
   const Settings& settings = config.settings;
-  EXPECT_EQ(config.input, folder / "in.h5");
+  EXPECT_EQ(config.input.file, folder / "in.h5");
   EXPECT_EQ(config.figure, "/abs/f.png");
   EXPECT_EQ(settings.memory_limit, 4'000'000'000U);
   EXPECT_EQ(settings.grid.spacing, (Point{0.001, 0.002, 0.0005}));
@@ -53,7 +53,7 @@ TEST_F(ConfigFile, ReadsAFileFromAWindowsEditor) {
   const Config config = read(
       "\xEF\xBB\xBFinput: in.h5 \r\n\r\noutput: 'out.h5'\r\ngrid:\r\nsolver:\r\n  iterations: "
       "7\r\n");
-  EXPECT_EQ(config.input, folder / "in.h5");
+  EXPECT_EQ(config.input.file, folder / "in.h5");
   EXPECT_EQ(config.settings.solver.iterations, 7);
 }
 
@@ -70,7 +70,7 @@ TEST_F(ConfigFile, OverridesReplaceAddAndClear) {
   EXPECT_EQ(config.settings.solver.iterations, std::nullopt);
   EXPECT_EQ(config.settings.solver.method, "sart");
   EXPECT_EQ(config.settings.grid.size, (Extent{8, 9, 1}));
-  EXPECT_EQ(config.output, folder / "a: #1.h5");
+  EXPECT_EQ(config.outputs.at(0), folder / "a: #1.h5");
 }
 
 TEST_F(ConfigFile, MistakesAreNamedWithTheirLineAndCure) {
@@ -103,11 +103,11 @@ TEST_F(ConfigFile, MistakesAreNamedWithTheirLineAndCure) {
 
 TEST_F(ConfigFile, TheResolvedConfigReadsBackWhateverTheNames) {
   Config config = read(minimal + "validate: {min_ssim: 0.5}\nsolver: {bounds: [1, 2]}");
-  config.input = folder / "a \"b\"\n: #µ.h5";
+  config.input.file = folder / "a \"b\"\n: #µ.h5";
   const Inversion inversion{.grid = {2, {3, 4, 1}, {0.1 / 3, 0.2, 1}, {-1e-7, 2}},
                             .storage = "matrix"};
   const Config again = read(resolved_config(config, inversion));
-  EXPECT_EQ(again.input, config.input);
+  EXPECT_EQ(again.input.file, config.input.file);
   EXPECT_EQ(again.settings.grid.spacing, inversion.grid.spacing);
   EXPECT_EQ(again.settings.grid.center, inversion.grid.center);
   EXPECT_EQ(again.settings.solver.bounds, config.settings.solver.bounds);

@@ -62,9 +62,8 @@ TEST(Hdf5, RefusesAnAbsurdShapeBeforeAllocating) {
   OutputFile(folder / "a.h5").write_hdf5([](const hdf5::File& file) {
     std::ignore = file.create_dataset("tof", hdf5::number_type<float>, {1 << 24, 1 << 24});
   });
-  const auto data = hdf5::File::open(folder / "a.h5").dataset("tof");
-  EXPECT_THAT(refusal([&] { std::ignore = data.read<float>(); }),
-              AllOf(HasSubstr("/tof"), HasSubstr("memory")));
+  EXPECT_THAT(refusal([&] { std::ignore = hdf5::File::open(folder / "a.h5").dataset("tof"); }),
+              AllOf(HasSubstr("/tof"), HasSubstr("(16777216, 16777216)")));
 }
 
 TEST(OutputFile, ReplacesOnlyItsOwnFiles) {

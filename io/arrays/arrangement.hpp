@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/arrays/stored_array.hpp"
+
+// Which of a stored array's axes is which.
+
+namespace recon {
+
+/// An axis that a reader expects.
+struct Axis {
+  std::string name;
+  Index least = 1;
+  Index most = INT32_MAX;
+  bool optional = false;  ///< it may be left out, whatever its length would be
+
+  static Axis of(std::string name, Index length) { return {std::move(name), length, length}; }
+};
+
+/// For each expected axis, in their order.
+struct Arrangement {
+  Shape lengths;
+  std::vector<int> stored;         ///< the stored axis; -1 for one that was left out
+  std::vector<std::string> names;  ///< the expected axes, as the file's language would list them
+  bool as_listed = false;          ///< whether that is their expected order
+
+  /// Whether the values are stored in the expected order.
+  [[nodiscard]] bool is_plain() const;
+  /// The steps along the expected axes, in a part of the stored array with this shape.
+  [[nodiscard]] Shape strides(const Shape& shape) const;
+};
+
+/// The shape as the file's language shows it.
+Shape shown_shape(const StoredArray& array);
+
+/// Every way in which the array's lengths fit, axes of length 1 apart. One in the expected order
+/// comes first.
+std::vector<Arrangement> arrangements(const StoredArray& array, const std::vector<Axis>& axes);
+
+/// Such as "(256, 2 or 3)" or "(3, 5, time)".
+std::string to_string(const std::vector<Axis>& axes);
+
+/// Copies `count` rows, from `first` on, of an array with these lengths and strides.
+template <class T>
+void gather_rows(const T* from, const Shape& lengths, const Shape& strides, Index first,
+                 Index count, T* to) {
+  const Index width = lengths.back();
+  const Index step = strides.back();
+#pragma omp parallel for if (count * width > 65536)
+  for (Index row = 0; row < count; ++row) {
+    const T* const start = from + row_offset(lengths, strides, first + row);
+    for (Index i = 0; i < width; ++i) to[row * width + i] = start[i * step];
+  }
+}
+
+}  // namespace recon

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <istream>
+
+#include "io/arrays/array_file.hpp"
+
+// MAT files of the versions 5 to 7.
+
+namespace recon {
+
+/// InputError in a build without matio.
+std::shared_ptr<const ArrayFile> open_mat5(const std::filesystem::path& path);
+
+/// Where the values of a numeric variable lie.
+struct Mat5Place {
+  Index start = 0;  ///< of the variable's bytes in the file
+  Index size = 0;
+  bool compressed = false;
+  bool swapped = false;  ///< in the other byte order
+  Index header = 0;      ///< unpacked bytes before the values
+  Index count = 0;       ///< 0 for a variable of another kind
+  NumberType type;       ///< as stored, which may be narrower than declared
+};
+
+/// matio believes the sizes that a file states, recurses as deep as it nests and reads past its
+/// end. This throws an InputError for a file in which any of that would matter, and otherwise
+/// returns a place for each variable.
+std::vector<Mat5Place> check_mat5_structure(std::istream& file, const std::string& name);
+
+/// In place of matio's reading of parts, which starts to unpack afresh for each, and in version
+/// 1.5.23 returns wrong values from arrays of four axes.
+SharedArray stream_mat5(StoredArray::Facts facts, const std::string& path, const Mat5Place& place);
+
+}  // namespace recon

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/hdf5.hpp"
+
+namespace recon {
+
+using hdf5::NumberType;
+using hdf5::Shape;
+using hdf5::Slab;
+
+/// An array of numbers in a file of any format. Its shape and slabs are in the order of storage,
+/// slowest axis first.
+class StoredArray {
+ public:
+  struct Facts {
+    std::string where;  ///< such as "scan.mat: times", to begin a message with
+    Shape shape;
+    NumberType type;
+    bool reversed = false;  ///< its language shows the axes the other way round, as MATLAB does
+  };
+
+  explicit StoredArray(Facts facts) : facts_(std::move(facts)) {}
+  virtual ~StoredArray() = default;
+
+  [[nodiscard]] const std::string& where() const { return facts_.where; }
+  [[nodiscard]] const Shape& shape() const { return facts_.shape; }
+  [[nodiscard]] NumberType type() const { return facts_.type; }
+  [[nodiscard]] bool is_reversed() const { return facts_.reversed; }
+
+  /// The number of values; InputError when `bytes_each` of them would not fit in memory.
+  [[nodiscard]] Index size(std::size_t bytes_each = 0) const;
+  [[nodiscard]] Slab whole() const { return {Shape(shape().size()), shape()}; }
+
+  /// Converts to `type`, which is that of double, float, int32 or int16.
+  virtual void read(NumberType type, void* values, const Slab& slab) const = 0;
+
+  template <class T>
+  [[nodiscard]] std::vector<T> values() const {
+    std::vector<T> all = large_vector<T>(size(sizeof(T)));
+    if (!all.empty()) read(hdf5::number_type<T>, all.data(), whole());
+    return all;
+  }
+
+  /// The dataset behind it, which may have attributes; null in other formats.
+  [[nodiscard]] virtual const hdf5::Dataset* dataset() const { return nullptr; }
+
+ private:
+  Facts facts_;
+};
+
+using SharedArray = std::shared_ptr<const StoredArray>;
+
+SharedArray array_in_memory(std::string where, Shape shape, std::vector<double> values);
+
+Index product(const Shape& shape);
+
+/// The steps between neighbours along each axis of an array without gaps.
+Shape strides_of(const Shape& shape);
+
+/// Where a row starts, of an array with these lengths and strides. Rows run along the last axis.
+Index row_offset(const Shape& lengths, const Shape& strides, Index row);
+
+/// Serves StoredArray::read from an array that lies in memory.
+void copy_slab(NumberType from_type, const void* from, const Shape& shape, NumberType to_type,
+               void* to, const Slab& slab);
+
+}  // namespace recon

@@ -1,0 +1,123 @@
+#include "io/figure/view.hpp"
+
+#include <fmt/core.h>
+
+#include "recon/sampling.hpp"
+
+namespace recon {
+namespace {
+
+/// From the outer edge of the first voxel to that of the last.
+Range span_of(const std::vector<double>& centres, double lone_width) {
+  const auto [low, high] = std::ranges::minmax(centres);
+  const double half =
+      0.5 * (centres.size() > 1 ? (high - low) / double(centres.size() - 1) : lone_width);
+  return {low - half, high + half};
+}
+
+Index nearest(const std::vector<double>& centres, double position) {
+  const auto distance = [&](double centre) { return std::abs(centre - position); };
+  return std::ranges::min_element(centres, {}, distance) - centres.begin();
+}
+
+/// The voxel at the centre of what differs from the reference medium.
+Point find_focus(const Maps& maps) {
+  const Extent size = maps.axes.size();
+  const auto& [x, y, z] = maps.axes.centres;
+  Point sum;
+  double total = 0;
+  for (const Index at : spread_indices(volume(size), 65536)) {
+    const double weight = std::pow(maps.sound_speed[at] - maps.reference_speed, 2) + 1e-12;
+    sum = sum + weight * Point{x[at % size.x], y[at / size.x % size.y], z[at / size.x / size.y]};
+    total += weight;
+  }
+  return {x[nearest(x, sum.x / total)], y[nearest(y, sum.y / total)], z[nearest(z, sum.z / total)]};
+}
+
+/// The offset in memory of the voxel that holds a position along one axis; negative outside.
+Index offset_of(const Axes& axes, int axis, double position) {
+  const std::vector<double>& centres = axes.centres[axis];
+  const Range span = span_of(centres, HUGE_VAL);
+  if (position < span.low || position > span.high) return -1;
+  const Extent size = axes.size();
+  return nearest(centres, position) * Vec3<Index>{1, size.x, Index{size.x} * size.y}[axis];
+}
+
+std::vector<Index> pixel_offsets(const Axes& axes, int axis, const View& view) {
+  const Range span = view.spans[axis];
+  std::vector<Index> offsets(std::max(48L, std::lround(span.length() / view.pixel)));
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    offsets[i] = offset_of(axes, axis,
+                           span.low + (double(i) + 0.5) / double(offsets.size()) * span.length());
+  }
+  return offsets;
+}
+
+}  // namespace
+
+Scale View::scale(int axis) const {
+  return {{shown(spans[axis].low), shown(spans[axis].high)},
+          fmt::format("{} ({})", "xyz"[axis], unit())};
+}
+
+View choose_view(const Maps& maps) {
+  View view{.focus = find_focus(maps)};
+  double longest = 1e-9;
+  for (int axis = 0; axis < 3; ++axis)
+    longest = std::max(longest, span_of(maps.axes.centres[axis], 0).length());
+  for (int axis = 0; axis < 3; ++axis)
+    view.spans[axis] = span_of(maps.axes.centres[axis], longest / 16);
+  const Extent size = maps.axes.size();
+  for (const auto plane : {std::array{0, 1}, std::array{0, 2}, std::array{1, 2}}) {
+    if (size[plane[0]] > 1 && size[plane[1]] > 1) view.planes.push_back(plane);
+  }
+  if (view.planes.empty()) view.planes.push_back({0, 1});
+  view.pixel = longest / (view.planes.size() == 1 ? 480 : 340);
+  view.in_metres = longest > 2;
+  return view;
+}
+
+Panel cut(const Axes& axes, const std::vector<float>& values, float outside, const View& view,
+          std::array<int, 2> plane, std::string title) {
+  const int normal = 3 - plane[0] - plane[1];
+  const std::vector<Index> columns = pixel_offsets(axes, plane[0], view);
+  const std::vector<Index> rows = pixel_offsets(axes, plane[1], view);
+  const Index layer = offset_of(axes, normal, view.focus[normal]);
+  if (axes.dimensions == 3) {
+    title +=
+        fmt::format(", {} = {:.1f} {}", "xyz"[normal], view.shown(view.focus[normal]), view.unit());
+  }
+  Panel panel{int(columns.size()),  int(rows.size()),     {},
+              view.scale(plane[0]), view.scale(plane[1]), title};
+  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+    for (const Index column : columns) {
+      panel.values.push_back(std::min({layer, *row, column}) < 0 ? outside
+                                                                 : values[layer + *row + column]);
+    }
+  }
+  return panel;
+}
+
+Range colour_range(const std::vector<PanelRow>& rows) {
+  Range range{HUGE_VAL, -HUGE_VAL};
+  for (const PanelRow& row : rows) {
+    for (const Panel& panel : row.panels) {
+      std::vector<double> sample;
+      const auto finite = [&](Index at) { return std::isfinite(panel.values[at]); };
+      for (const Index at : sample_where(std::ssize(panel.values), finite))
+        sample.push_back(panel.values[at]);
+      range = {std::min(range.low, quantile(sample, 0.001)),
+               std::max(range.high, quantile(sample, 0.999))};
+    }
+  }
+  const double lacking = std::max(0.0, 1e-3 * std::max(1.0, std::abs(range.high)) - range.length());
+  return {range.low - lacking / 2, range.high + lacking / 2};
+}
+
+std::array<Layer, 2> layers_of(const Maps& maps) {
+  return {
+      Layer{&Maps::sound_speed, maps.reference_speed, "Sound speed (m/s)", Colormap::sequential},
+      Layer{&Maps::attenuation, 0, "Attenuation (dB/cm/MHz)", Colormap::heat}};
+}
+
+}  // namespace recon

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+
+#include "io/figure/plot.hpp"
+#include "recon/maps.hpp"
+
+// Cuts through maps, for the figure and the report.
+
+namespace recon {
+
+/// What all panels share: the part of the world they show and the point they cut through.
+struct View {
+  std::array<Range, 3> spans;
+  std::vector<std::array<int, 2>> planes;  ///< the axes that run across and up
+  Point focus;
+  double pixel = 0;  ///< m
+  bool in_metres = false;
+
+  [[nodiscard]] double shown(double metres) const { return in_metres ? metres : 1e3 * metres; }
+  [[nodiscard]] const char* unit() const { return in_metres ? "m" : "mm"; }
+  [[nodiscard]] Scale scale(int axis) const;
+};
+
+View choose_view(const Maps& maps);
+
+/// The plane through the view's focus, with the nearest voxel at each pixel.
+Panel cut(const Axes& axes, const std::vector<float>& values, float outside, const View& view,
+          std::array<int, 2> plane, std::string title);
+
+/// Leaves out each panel's extremes, so that a few wild voxels do not flatten the rest.
+Range colour_range(const std::vector<PanelRow>& rows);
+
+struct Layer {
+  std::vector<float> Maps::*values;
+  double outside;
+  const char* label;
+  Colormap colormap;
+};
+
+/// Sound speed and attenuation.
+std::array<Layer, 2> layers_of(const Maps& maps);
+
+}  // namespace recon

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "io/parts.hpp"
+
+namespace recon {
+
+/// Where a config finds one part of a scan.
+struct Mapping {
+  std::filesystem::path file;  ///< empty: the input's own
+  std::string name;            ///< of the array; empty: where the file's format keeps that part
+  std::vector<double> values;  ///< in place of a file, in our unit
+  Notes notes;
+};
+
+/// What a config's `input` says: a file or folder, parts that come from elsewhere, or both.
+struct Input {
+  std::filesystem::path file;
+  std::filesystem::path geometry;        ///< a file that gives the emitters and receivers
+  std::map<std::string, Mapping> parts;  ///< by their keys
+
+  /// The file that has the measurements, which messages call the scan by.
+  [[nodiscard]] std::filesystem::path name() const;
+  /// All that it names, and `config`.
+  [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& config) const;
+};
+
+/// Opens the files, whatever their formats, and reads no large array yet.
+Parts find_parts(const Input& input);
+
+}  // namespace recon

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "io/outputs/formats.hpp"
+
+namespace recon {
+
+/// One HTML page that needs no other file.
+std::string make_report(const JobRecord& record);
+
+bool is_own_report(const std::filesystem::path& path);
+
+/// The maps, their errors against any truth and the coverage, under a slider if they are volumes.
+std::string map_figures(const Result& result);
+
+/// Delays and residuals by emitter and receiver, and the convergence.
+std::string fit_figures(const Result& result);
+
+}  // namespace recon
