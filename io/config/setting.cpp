@@ -1,6 +1,7 @@
 #include "io/config/setting.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <fstream>
 #include <numeric>
 #include <set>
+#include <sstream>
 
 #include "io/size_limits.hpp"
 #include "kernels/error.hpp"
@@ -47,6 +49,36 @@ std::string with_plain_spaces(std::string text) {
   return text;
 }
 
+/// At a stray comma YAML::LoadAll finds empty documents for ever, all in the same place.
+class StallGuard final : public YAML::EventHandler {
+ public:
+  static void check(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    for (StallGuard guard; parser.HandleNextDocument(guard);) continue;
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos)
+      throw YAML::ParserException(mark, "stray sign");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnMapEnd() override {}
+
+  int start_ = -1;
+};
+
 YAML::Node parse_file(const fs::path& file) {
   std::ifstream stream(file, std::ios::binary);
   if (!stream || fs::is_directory(file)) {
@@ -63,7 +95,9 @@ YAML::Node parse_file(const fs::path& file) {
                      file.string(), most_config_bytes);
   }
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(with_plain_spaces(std::move(text)));
+    text = with_plain_spaces(std::move(text));
+    StallGuard::check(text);
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {
       throw InputError("{}:{}: a second YAML document begins; remove the `---` above it",

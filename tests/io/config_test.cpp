@@ -95,6 +95,7 @@ TEST_F(ConfigFile, MistakesAreNamedWithTheirLineAndCure) {
   for (const auto& [text, message] : mistakes)
     EXPECT_THAT(refused(minimal + text), HasSubstr(message));
   EXPECT_THAT(refused(""), HasSubstr("c.yaml: input: missing"));
+  EXPECT_THAT(refused(",sx,sy\n0,1,2\n"), HasSubstr("c.yaml:1: not valid YAML"));
   EXPECT_THAT(refused("inptu: a.h5"), HasSubstr("did you mean 'input'?"));
   EXPECT_THAT(refused(minimal, {"solvr.weight=1"}), StartsWith("--set solvr: unknown key"));
   EXPECT_THAT(refused(minimal, {"solver"}), HasSubstr("key=value"));
