@@ -56,31 +56,29 @@ struct Squares {
   RECON_KERNEL Terms<1> operator()(Index i) const { return {values[i] * values[i]}; }
 };
 
-/// Over the rows that count: their number, weight, length and size of data, the last up to `limit`.
-/// Leaves each row's share of the data term's curvature in `curvatures`.
+/// Over the rows that count: their number, length and size of data (up to `limit`), and their
+/// weight times that size. Marks them, and leaves each one's share of the data term's curvature.
 struct SurveyRows {
   const float* data;
   const float* weights;
   const float* lengths;
   float limit;
+  float* marks;
   float* curvatures;
 
   RECON_KERNEL Terms<4> operator()(Index i) const {
     const float counts = (weights[i] > 0) & (lengths[i] > 0) ? 1 : 0;
     curvatures[i] = weights[i] * weights[i] * lengths[i];
-    return {counts, counts * weights[i], counts * lengths[i],
-            counts * lesser(std::abs(data[i]), limit)};
+    marks[i] = counts;
+    const float size = counts * lesser(std::abs(data[i]), limit);
+    return {counts, counts * lengths[i], size, size * weights[i]};
   }
 };
 
-/// Sums that weigh each voxel by the rays in it.
-struct SurveyVoxels {
-  const float* coverage;
-  const float* curvature;
+struct ValuesAndSquares {
+  const float* values;
 
-  RECON_KERNEL Terms<3> operator()(Index i) const {
-    return {coverage[i], coverage[i] * coverage[i], coverage[i] * curvature[i]};
-  }
+  RECON_KERNEL Terms<2> operator()(Index i) const { return {values[i], values[i] * values[i]}; }
 };
 
 /// The squared change since the snapshot and the squared size, where the rays are. Renews the

@@ -16,6 +16,11 @@ Solution solve_sart(const LinearProblem& problem, const Survey& survey,
   LinearOperator& matrix = problem.matrix;
   Array<float> correction(matrix.device(), matrix.rows());
   Array<float> back_projection(matrix.device(), matrix.columns());
+  Array<float> coverage(matrix.device(), matrix.columns());
+  correction.assign(problem.weights);
+  for_each(matrix.device(), matrix.rows(), Weigh{problem.weights.data(), correction.data()});
+  matrix.apply_adjoint(correction, coverage);
+
   Iterations iterations(matrix, survey, options, tolerance);
   const auto compare_with_data = [&] {
     matrix.apply(image, correction);
@@ -29,8 +34,8 @@ Solution solve_sart(const LinearProblem& problem, const Survey& survey,
   while (iterations.next(image)) {
     matrix.apply_adjoint(correction, back_projection);
     for_each(matrix.device(), image.size(),
-             sart::Correct{back_projection.data(), survey.coverage.data(), least_coverage,
-                           options.bounds, image.data()});
+             sart::Correct{back_projection.data(), coverage.data(), least_coverage, options.bounds,
+                           image.data()});
     compare_with_data();
   }
   return {std::move(image), iterations.history({})};

@@ -12,28 +12,24 @@ Survey::Survey(const LinearProblem& problem)
   matrix.apply(coverage, lengths);
 
   constexpr double outlier_factor = 10;
+  Array<float> marks(device, matrix.rows());
   Array<float> loads(device, matrix.rows());
   signal = INFINITY;
   for (int pass = 0; pass < 3; ++pass) {
     const auto sums = matrix.fetch_sum_over_rows(
         SurveyRows{problem.data.data(), problem.weights.data(), lengths.data(),
-                   float(outlier_factor * signal), loads.data()});
+                   float(outlier_factor * signal), marks.data(), loads.data()});
     rows = sums[0];
     if (rows == 0) return;
-    weight = sums[1] / rows;
-    length = sums[2] / rows;
-    signal = sums[3] / rows;
+    length = sums[1] / rows;
+    signal = sums[2] / rows;
+    weight = sums[3] / sums[2];
   }
-  if (signal == 0) signal = 1;  // any scale will do for data that are all zero
+  if (signal == 0) signal = weight = 1;  // any scale will do for data that are all zero
   matrix.apply_adjoint(loads, curvature);
-
-  loads.assign(problem.weights);
-  for_each(device, loads.size(), Weigh{problem.weights.data(), loads.data()});
-  matrix.apply_adjoint(loads, coverage);
-  const auto sums =
-      fetch_sum(device, coverage.size(), SurveyVoxels{coverage.data(), curvature.data()});
-  density = sums[1] / sums[0] / problem.grid.voxel_volume();
-  typical_curvature = sums[2] / sums[0];
+  matrix.apply_adjoint(marks, coverage);
+  const auto sums = fetch_sum(device, coverage.size(), ValuesAndSquares{coverage.data()});
+  density = weight * weight * sums[1] / sums[0] / problem.grid.voxel_volume();
 }
 
 }  // namespace recon

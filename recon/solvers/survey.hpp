@@ -8,15 +8,16 @@ namespace recon {
 /// the units, nor the voxel size, nor the number of rays.
 struct Survey {
   Array<float> lengths;    ///< of each row
-  Array<float> coverage;   ///< of each voxel: its length of ray, by squared weight
+  Array<float> coverage;   ///< of each voxel: its length of ray
   Array<float> curvature;  ///< of each voxel: AᵀW²A·1
 
-  double rows = 0;               ///< that have a weight and meet the grid
-  double weight = 0;             ///< of a row, on average
-  double length = 0;             ///< of a ray, on average
-  double signal = 0;             ///< the data's mean size, outliers limited
-  double density = 0;            ///< weighted length of ray per volume, where the rays are
-  double typical_curvature = 0;  ///< likewise
+  double rows = 0;    ///< that have a weight and meet the grid
+  double length = 0;  ///< of a ray, on average
+  double signal = 0;  ///< the data's mean size, outliers limited
+  /// Of the rows that carry the signal. Rays that miss the object are often far more precise, and
+  /// must not set the scales.
+  double weight = 0;
+  double density = 0;  ///< length of ray per volume where the rays are, times that weight squared
 
   explicit Survey(const LinearProblem& problem);
 };

@@ -51,9 +51,11 @@ class TvSolver {
 
   Solution run() {
     Iterations iterations(problem_.matrix, survey_, options_, tolerance);
+    const double typical_curvature =
+        survey_.density * problem_.grid.voxel_volume() * survey_.length;
     over_voxels(tv::ChooseSteps<Dimensions>{gradient_, survey_.curvature.data(),
-                                            float(least_curvature * survey_.typical_curvature),
-                                            dual_step_, steps_.data(), flux_steps_.data()});
+                                            float(least_curvature * typical_curvature), dual_step_,
+                                            steps_.data(), flux_steps_.data()});
     compare_with_data(1);
     adapt(iterations.record());
     while (iterations.next(image_)) {

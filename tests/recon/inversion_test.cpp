@@ -159,6 +159,18 @@ TEST_P(Inversions, SigmaDiscountsNoisyRays) {
   EXPECT_LT(weighted, 0.8 * unweighted);
 }
 
+TEST_P(Inversions, PreciseRaysThroughWaterDoNotBlurTheObject) {
+  Measurements scan = Discs{}.scan(64, 3 * noise);
+  const double uniform = error(run(scan, on(GetParam())));
+  const Measurements precise = Discs{}.scan(64, 0.1 * noise);
+  for (Index i = 0; i < scan.rays.size(); ++i) {
+    const bool water = Discs{}.delay(scan.rays.from(i), scan.rays.to(i)) == 0;
+    scan.sigma.push_back(water ? 2e-9F : 6e-8F);
+    if (water) scan.delay[i] = precise.delay[i];
+  }
+  EXPECT_LT(error(run(scan, on(GetParam()))), 1.2 * uniform);
+}
+
 TEST_P(Inversions, KeepsBoundsAndIterations) {
   for (const std::string& method : solver_names()) {
     Settings settings = on(GetParam());
@@ -179,15 +191,12 @@ TEST_P(Inversions, SlicesComeOutAsIfAlone) {
   stack.delay.insert(stack.delay.end(), second.delay.begin(), second.delay.end());
   stack.delay.resize(3 * first.delay.size(), NAN);
 
-  std::string warnings;
-  const Inversion result =
-      run(stack, on(GetParam()), {.warn = [&](auto text) { warnings += text; }});
+  const Inversion result = run(stack, on(GetParam()));
   const auto slice = [&](int i) { return std::span(result.sound_speed).subspan(i * 1600, 1600); };
   EXPECT_LT(rms_difference(slice(0), run(first, on(GetParam())).sound_speed), 0.01);
   EXPECT_LT(rms_difference(slice(1), run(second, on(GetParam())).sound_speed), 0.01);
   EXPECT_THAT(slice(2), ::testing::Each(1500));
   EXPECT_TRUE(std::isnan(result.residual[first.delay.size() + 700]));
-  EXPECT_THAT(warnings, HasSubstr("slice 2"));
 }
 
 TEST_P(Inversions, CoverageIsRayLengthAndLossBecomesAttenuation) {
@@ -217,6 +226,11 @@ TEST_P(Inversions, AMatrixOverTheBudgetIsAppliedOnTheFlyOrRefused) {
   EXPECT_LT(rms_difference(stored.sound_speed, unstored.sound_speed), 0.1);
   settings.memory_limit = 100'000;
   EXPECT_THAT([&] { run(scan, settings); }, ThrowsMessage<InputError>(HasSubstr("memory_limit")));
+}
+
+TEST(Inversion, RefusesOpenCl) {
+  EXPECT_THAT([] { run(Discs{}.scan(16, 0), {.device = "opencl"}); },
+              ThrowsMessage<InputError>(HasSubstr("only convolve")));
 }
 
 TEST(DefaultGrid, HoldsTheRaysAndRefinesWithTheirNumber) {

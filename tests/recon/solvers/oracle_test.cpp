@@ -123,11 +123,16 @@ TEST_P(Solvers, SartFollowsItsFormula) {
     const VectorXd trust = problem.weights.cwiseAbs2();
     const VectorXd lengths = problem.a.rowwise().sum().cwiseMax(1e-30);
     const VectorXd coverage = problem.a.transpose() * trust;
+    const VectorXd used = (problem.weights.array() > 0 && lengths.array() > 1e-20).cast<double>();
+    const VectorXd sizes = used.cwiseProduct(problem.data.cwiseAbs());
+    const VectorXd metres = problem.a.transpose() * used;
+    const double least_coverage = 0.25 * std::pow(sizes.dot(problem.weights) / sizes.sum(), 2) *
+                                  metres.squaredNorm() / metres.sum();
     VectorXd want = VectorXd::Zero(x.size());
     for (int i = 0; i < 12; ++i) {
       const VectorXd per_length = (problem.data - problem.a * want).cwiseQuotient(lengths);
       want += (problem.a.transpose() * trust.cwiseProduct(per_length))
-                  .cwiseQuotient(coverage.cwiseMax(0.25 * coverage.squaredNorm() / coverage.sum()));
+                  .cwiseQuotient(coverage.cwiseMax(least_coverage));
       want = want.cwiseMax(0).cwiseMin(0.9);
     }
     EXPECT_LT((x - want).norm(), 1e-5 * want.norm());
