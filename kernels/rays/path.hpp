@@ -45,10 +45,13 @@ RECON_KERNEL Chord clip(const Grid& grid, Point from, Point to) {
   return {start + enter * step, start + leave * step, (leave - enter) * norm(to - from)};
 }
 
+/// Of two that are equal but for rounding, the first: a diagonal ray and its reverse must agree.
 template <class T>
 RECON_KERNEL int major_axis(Vec3<T> step) {
-  const Vec3<T> size{std::abs(step.x), std::abs(step.y), std::abs(step.z)};
-  return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+  const auto leads = [&](int a, int b) {
+    return std::abs(step[a]) * (1 + 1e-9) >= std::abs(step[b]);
+  };
+  return leads(0, 1) && leads(0, 2) ? 0 : leads(1, 2) ? 1 : 2;
 }
 
 /// u = u0 + t·du and v = v0 + t·dv, where t runs along the major axis.
