@@ -3,6 +3,7 @@
 #include "io/config/simulation_config.hpp"
 #include "io/scan_file.hpp"
 #include "io/summary.hpp"
+#include "recon/plan.hpp"
 
 namespace recon {
 namespace {
@@ -48,7 +49,7 @@ Action simulate_command(Arguments& arguments) {
   signals: {noise: 10, faults: {dead: [3], delay: 50 ns}}  # A-scans in place of times)");
   return [options] {
     const std::string device = std::exchange(options->device, {});
-    if (!device.empty()) choose_device(device, 0);
+    if (!device.empty()) engine_device(device, 0);
     return run(*options, device);
   };
 }

@@ -2,6 +2,7 @@
 
 #include "kernels/error.hpp"
 #include "recon/geometry/default_grid.hpp"
+#include "recon/plan.hpp"
 #include "recon/preparation/coverage.hpp"
 #include "recon/preparation/unit_checks.hpp"
 #include "recon/sampling.hpp"
@@ -82,6 +83,9 @@ Result reconstruct(Scan scan, const Settings& settings, const Limits& limits, St
   if (!leads) return result;
   result.maps = take_maps(result.inversion, problem);
   stopwatch.lap("solve");
+  // What remains is choosing a device, and waiting for a GPU to start.
+  const double working = result.inversion.setup_seconds + result.inversion.solve_seconds;
+  stopwatch.split_off("device", stopwatch.stages().back().seconds - working);
   stopwatch.split_off("set-up", result.inversion.setup_seconds);
 
   result.misfit = measure_misfit(result.inversion.residual);
@@ -97,7 +101,7 @@ std::future<void> start_device_early(const Settings& settings, double scan_bytes
   // A scan of 100 kB holds some ten thousand rays, which keep a CPU busy for about 0.4 s.
   constexpr double cpu_seconds_per_byte = 4e-6;
   return std::async(std::launch::async, [name = settings.device, scan_bytes] {
-    free_memory(choose_device(name, cpu_seconds_per_byte * scan_bytes));
+    free_memory(engine_device(name, cpu_seconds_per_byte * scan_bytes));
   });
 }
 

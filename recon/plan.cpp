@@ -102,7 +102,7 @@ Device device_for(const RaySet& rays, const Grid& grid, double pairs, const Sett
   const Size size = estimate_size(cpu, rays, grid, settings.rays.straight().model);
   const double work =
       other_work + pairs * (size.entries + 20 * size.voxels) * cpu_seconds_per_entry;
-  return choose_device(settings.device, work / std::min(thread_count(), 8));
+  return engine_device(settings.device, work / std::min(thread_count(), 8));
 }
 
 /// At most half of the points need fields: the emitters or the receivers, whichever are fewer.
@@ -135,6 +135,14 @@ double field_bytes(const Plan& plan, const RaySet& rays, double left) {
 }
 
 }  // namespace
+
+Device engine_device(std::string_view name, double estimated_cpu_seconds) {
+  if (name.starts_with("opencl")) {
+    throw InputError(
+        "device {}: only convolve, blend and stereo run on OpenCL; use auto, cpu or cuda", name);
+  }
+  return choose_device(name, estimated_cpu_seconds);
+}
 
 Plan plan_inversion(const Measurements& measurements, const Grid& grid, Index solves,
                     const Settings& settings) {

@@ -17,6 +17,9 @@ struct Plan {
   double field_bytes = 0;  ///< for a batch of travel-time fields
 };
 
+/// As choose_device, but refuses OpenCL, on which only the imaging module runs.
+Device engine_device(std::string_view name, double estimated_cpu_seconds);
+
 /// InputError, with the estimate, when the inversion cannot fit. `solves` is one per map and slice.
 Plan plan_inversion(const Measurements& measurements, const Grid& grid, Index solves,
                     const Settings& settings);
