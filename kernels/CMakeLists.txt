@@ -22,7 +22,8 @@ target_compile_definitions(recon_kernels PUBLIC RECON_HAS_CUDA=$<BOOL:${RECON_HA
 
 if(RECON_HAS_CUDA)
   target_link_libraries(recon_kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
-  target_link_options(recon_kernels INTERFACE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}) # for cuSPARSE
+  set_source_files_properties(cuda/cusparse.cpp PROPERTIES COMPILE_DEFINITIONS
+                              RECON_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   set_source_files_properties(primitives.cpp PROPERTIES LANGUAGE CUDA)
 else()
   set_source_files_properties(primitives.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -14,7 +14,11 @@ namespace {
 // and keep the program from running at all on a machine without the CUDA Toolkit.
 void* symbol(const char* name) {
   static const std::string file = fmt::format("libcusparse.so.{}", CUSPARSE_VER_MAJOR);
-  static void* const library = dlopen(file.c_str(), RTLD_LAZY);
+  static void* const library = [] {
+    void* const on_path = dlopen(file.c_str(), RTLD_LAZY);
+    return on_path != nullptr ? on_path
+                              : dlopen((RECON_CUDA_LIBRARIES "/" + file).c_str(), RTLD_LAZY);
+  }();
   void* const address = library != nullptr ? dlsym(library, name) : nullptr;
   if (address == nullptr) {
     throw InputError(
