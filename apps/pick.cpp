@@ -14,17 +14,11 @@ ExitStatus run(const ConfigOptions& options) {
   const auto device_started = start_device_early(config.settings, 0);
   const OutputFile output(config.outputs[0], config.input.files(options.file));
   Scan scan = read_scan(config.input);
-  // Asked for by name, picking goes before the times that a file may hold as well.
-  if (scan.signals.object) scan.readings = {};
-  if (!scan.signals.object && scan.readings.reference_tof.empty()) {
-    throw InputError("{} has no /signals to pick, nor a /reference/tof to calibrate with",
-                     scan.name);
-  }
   stopwatch.lap("open");
 
   Console console;
-  const PickReport report = pick_and_calibrate(scan, config.settings.picking,
-                                               config.settings.device, console.observer(scan.name));
+  const PickReport report =
+      pick_anew(scan, config.settings.picking, config.settings.device, console.observer(scan.name));
   console.erase_bar();
   stopwatch.lap("pick");
 

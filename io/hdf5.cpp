@@ -5,6 +5,7 @@
 #include <hdf5_hl.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 
@@ -259,6 +260,18 @@ File File::create(const std::filesystem::path& path, const std::filesystem::path
 
 void File::remove(const std::string& name) const {
   check(H5Ldelete(id(), name.c_str(), H5P_DEFAULT), "remove " + name);
+}
+
+File File::in_memory(const std::string& name) {
+  static std::atomic<int> count;  // the library tells open files apart by name
+  prepare_library();
+  File file;
+  file.file_name_ = name;
+  const auto options = file.own(H5Pcreate(H5P_FILE_ACCESS), "create");
+  file.check(H5Pset_fapl_core(*options, 1 << 20, false), "create");
+  const std::string unique = fmt::format("/dev/null/{}", ++count);
+  file.id_ = file.own(H5Fcreate(unique.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *options), "create");
+  return file;
 }
 
 Dataset File::child(const std::string& name) const {

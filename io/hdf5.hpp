@@ -137,6 +137,9 @@ class File : public Object {
   [[nodiscard]] std::vector<std::string> dataset_names() const;
   void remove(const std::string& name) const;
 
+  /// An empty file that exists only in memory. Messages call it `name`.
+  static File in_memory(const std::string& name);
+
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] Dataset dataset(const std::string& name) const;
   /// For reading from start to end in small parts: it unpacks each chunk only once.

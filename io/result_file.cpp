@@ -87,23 +87,25 @@ void write_fit(const hdf5::File& file, const Result& result) {
 }  // namespace
 
 void write_result(const OutputFile& output, const Result& result, const std::string& config) {
-  output.write_hdf5([&](const hdf5::File& file) {
-    const Device device = result.inversion.device;
-    write_format_version(file);
-    file.set_attribute("device", fmt::format("{} ({})", to_string(device), describe(device)));
-    file.set_attribute("config", config);
-    file.set_attribute("reference_sound_speed", result.maps.reference_speed);
-    const MapWriter maps(file, "/", result.maps.axes);
-    maps.write(result.maps);
-    maps.write("coverage", result.inversion.coverage, "m");
-    write_fit(file, result);
-    write_history(file, result);
-    write_pick_report(file, result.problem.picking, result.problem.layout.geometry());
-    if (const auto& metrics = result.metrics) {
-      write_metrics(file, "/metrics/sound_speed/", metrics->sound_speed);
-      if (metrics->attenuation) write_metrics(file, "/metrics/attenuation/", *metrics->attenuation);
-    }
-  });
+  output.write_hdf5([&](const hdf5::File& file) { write_result(file, result, config); });
+}
+
+void write_result(const hdf5::File& file, const Result& result, const std::string& config) {
+  const Device device = result.inversion.device;
+  write_format_version(file);
+  file.set_attribute("device", fmt::format("{} ({})", to_string(device), describe(device)));
+  file.set_attribute("config", config);
+  file.set_attribute("reference_sound_speed", result.maps.reference_speed);
+  const MapWriter maps(file, "/", result.maps.axes);
+  maps.write(result.maps);
+  maps.write("coverage", result.inversion.coverage, "m");
+  write_fit(file, result);
+  write_history(file, result);
+  write_pick_report(file, result.problem.picking, result.problem.layout.geometry());
+  if (const auto& metrics = result.metrics) {
+    write_metrics(file, "/metrics/sound_speed/", metrics->sound_speed);
+    if (metrics->attenuation) write_metrics(file, "/metrics/attenuation/", *metrics->attenuation);
+  }
 }
 
 Maps read_result_maps(const std::filesystem::path& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "kernels/device.hpp"
@@ -18,6 +19,11 @@ class Runtime {
   virtual std::string describe(int index) = 0;
   virtual std::size_t free_memory(int index) = 0;
   virtual void synchronize(int index) = 0;
+
+  /// Makes a stream of another library and this device's work wait for what the other has been
+  /// sent so far: this one for theirs, or theirs for this one.
+  virtual void wait_for(int /*index*/, std::uintptr_t /*stream*/) {}
+  virtual void hold_up(int /*index*/, std::uintptr_t /*stream*/) {}
 
   virtual void* allocate(int index, std::size_t bytes) = 0;
   virtual void release(int index, void* memory) noexcept = 0;

@@ -146,13 +146,8 @@ Limits read_limits(const Setting& root) {
   return limits;
 }
 
-Config read_config(const Setting& root, Outputs wanted) {
-  Config config{.file = root.file(), .limits = read_limits(root)};
-  config.input = read_input(root["input"]);
-  config.outputs = read_outputs(root["output"], wanted);
-  config.figure = read_path_of_kind(root["figure"], ".png");
-  config.report = read_path_of_kind(root["report"], ".html");
-  Settings& settings = config.settings;
+Settings read_settings(const Setting& root) {
+  Settings settings;
   if (root["device"]) settings.device = root["device"].text();
   if (const Setting limit = root["memory_limit"]; limit.is_fixed()) {
     settings.memory_limit = std::size_t(std::min(1e18, limit.positive(Quantity::bytes)));
@@ -161,6 +156,16 @@ Config read_config(const Setting& root, Outputs wanted) {
   settings.grid = read_grid(root["grid"]);
   settings.rays = read_rays(root["rays"]);
   settings.solver = read_solver(root["solver"]);
+  return settings;
+}
+
+Config read_config(const Setting& root, Outputs wanted) {
+  Config config{.file = root.file(), .limits = read_limits(root)};
+  config.input = read_input(root["input"]);
+  config.outputs = read_outputs(root["output"], wanted);
+  config.figure = read_path_of_kind(root["figure"], ".png");
+  config.report = read_path_of_kind(root["report"], ".html");
+  config.settings = read_settings(root);
   return config;
 }
 

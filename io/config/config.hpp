@@ -28,6 +28,9 @@ enum class Outputs { results, results_or_none, one_hdf5 };
 /// `wanted` is what `output` has to name.
 Config read_config(const Setting& root, Outputs wanted = Outputs::results);
 
+/// Only the keys of such a config that say how to compute.
+Settings read_settings(const Setting& root);
+
 /// Only the `validate` section of such a config.
 Limits read_limits(const Setting& root);
 

@@ -202,11 +202,10 @@ Scanner read_scanner(const Setting& section) {
 
 }  // namespace
 
-SimulationConfig read_simulation_config(const Setting& root) {
+Simulation read_simulation(const Setting& root) {
   root.allow(
       {"output", "array", "phantom", "rays", "noise", "signals", "sound_speed", "frequency"});
-  SimulationConfig config{.output = root["output"].path()};
-  Simulation& simulation = config.simulation;
+  Simulation simulation;
   simulation.phantom = read_phantom(root["phantom"]);
   simulation.bent = read_rays(root["rays"]);
   simulation.noise = read_noise(root["noise"]);
@@ -219,6 +218,12 @@ SimulationConfig read_simulation_config(const Setting& root) {
     simulation.medium_speed = water_speed(*simulation.scanner->temperature);
   }
   simulation.geometry = read_array(root["array"]);
+  return simulation;
+}
+
+SimulationConfig read_simulation_config(const Setting& root) {
+  SimulationConfig config{.simulation = read_simulation(root)};
+  config.output = root["output"].path();
   if (const Setting file = root["array"]["file"]) config.array = read_input(file);
   return config;
 }

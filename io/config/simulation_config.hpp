@@ -17,4 +17,7 @@ struct SimulationConfig {
 
 SimulationConfig read_simulation_config(const Setting& root);
 
+/// All of such a config but its `output`.
+Simulation read_simulation(const Setting& root);
+
 }  // namespace recon

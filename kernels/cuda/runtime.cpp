@@ -1,8 +1,10 @@
 #include "kernels/runtime.hpp"
 
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "kernels/cuda/context.hpp"
@@ -32,6 +34,14 @@ cudaStream_t open_stream(int index) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   return stream;
+}
+
+void order(cudaStream_t first, cudaStream_t second) {
+  cudaEvent_t reached = nullptr;
+  check(cudaEventCreateWithFlags(&reached, cudaEventDisableTiming), "ordering streams");
+  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(reached, cudaEventDestroy);
+  check(cudaEventRecord(reached, first), "ordering streams");
+  check(cudaStreamWaitEvent(second, reached), "ordering streams");
 }
 
 class CudaRuntime final : public Runtime {
@@ -65,6 +75,14 @@ class CudaRuntime final : public Runtime {
 
   void synchronize(int index) override {
     check(cudaStreamSynchronize(activate(index)), "running kernels");
+  }
+
+  void wait_for(int index, std::uintptr_t stream) override {
+    order(std::bit_cast<cudaStream_t>(stream), activate(index));
+  }
+
+  void hold_up(int index, std::uintptr_t stream) override {
+    order(activate(index), std::bit_cast<cudaStream_t>(stream));
   }
 
   void* allocate(int index, std::size_t bytes) override {

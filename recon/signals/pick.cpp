@@ -3,6 +3,7 @@
 #include "kernels/cpu/large_vector.hpp"
 #include "kernels/cpu/tasks.hpp"
 #include "kernels/error.hpp"
+#include "recon/plan.hpp"
 #include "recon/preparation/reference.hpp"
 #include "recon/signals/losses.hpp"
 #include "recon/signals/stream.hpp"
@@ -151,7 +152,7 @@ PickReport pick_and_calibrate(Scan& scan, const PickSettings& settings, const st
   const PickPlan plan = plan_picking(scan, settings);
   std::vector picks = large_vector<TracePick>(scan.signals.object->traces());
   constexpr double cpu_seconds_per_sample = 8e-9;
-  const Device chosen = choose_device(
+  const Device chosen = engine_device(
       device, cpu_seconds_per_sample * double(picks.size()) * plan.columns / thread_count());
   const auto share_of = [&](int rank) {
     const auto start = [&](int of) {
@@ -166,6 +167,16 @@ PickReport pick_and_calibrate(Scan& scan, const PickSettings& settings, const st
   PickReport report = interpret_picks(scan, plan, std::move(picks), observer);
   report.device = chosen;
   return report;
+}
+
+PickReport pick_anew(Scan& scan, const PickSettings& settings, const std::string& device,
+                     const Observer& observer) {
+  if (scan.signals.object) scan.readings = {};
+  if (!scan.signals.object && scan.readings.reference_tof.empty()) {
+    throw InputError("{} has no /signals to pick, nor a /reference/tof to calibrate with",
+                     scan.name);
+  }
+  return pick_and_calibrate(scan, settings, device, observer);
 }
 
 PickReport interpret_picks(Scan& scan, const PickPlan& plan, std::vector<TracePick> picks,

@@ -34,6 +34,11 @@ bool needs_picking(const Scan& scan);
 PickReport pick_and_calibrate(Scan& scan, const PickSettings& settings, const std::string& device,
                               const Observer& observer = {}, Team& team = team_of_one());
 
+/// The same when asked for by name: signals then go before any times, and a scan with nothing to
+/// pick or calibrate with is refused.
+PickReport pick_anew(Scan& scan, const PickSettings& settings, const std::string& device,
+                     const Observer& observer = {});
+
 /// The steps that follow pick_frames, and need the picks of the whole scan.
 PickReport interpret_picks(Scan& scan, const PickPlan& plan, std::vector<TracePick> picks,
                            const Observer& observer = {});

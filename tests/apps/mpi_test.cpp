@@ -87,7 +87,7 @@ TEST_P(Ranks, ShareSignals) {
 
 TEST_P(Ranks, ShareBentRays) {
   simulate("array: {elements: 40}\nnoise: {time: 20 ns}");
-  expect_one_image({2}, "--set rays.model=fresnel --set rays.steps=2");
+  expect_one_image({2, 3}, "--set rays.model=fresnel --set rays.steps=2");
 }
 
 TEST_P(Ranks, ShareSlicesEvenWhenThereAreTooFew) {

@@ -23,8 +23,10 @@ inline std::string device_label(const ::testing::TestParamInfo<Device>& info) {
 
 }  // namespace recon::testing
 
+// NOLINTBEGIN(bugprone-macro-parentheses): Suite is a name being declared
 /// Declares a suite whose TEST_P tests run on every compute device, given by GetParam().
 #define RECON_DEVICE_SUITE(Suite)                                                             \
   using Suite = ::testing::TestWithParam<recon::Device>;                                      \
   INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(recon::testing::compute_devices()), \
                            recon::testing::device_label)
+// NOLINTEND(bugprone-macro-parentheses)

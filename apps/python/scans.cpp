@@ -1,0 +1,228 @@
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/tuple.h>
+
+#include "apps/python/bindings.hpp"
+#include "io/config/simulation_config.hpp"
+#include "io/job.hpp"
+#include "io/outputs/formats.hpp"
+#include "io/result_file.hpp"
+#include "io/scan_file.hpp"
+#include "io/summary.hpp"
+
+// Arrays come and go under their names in a scan or result file, by way of such a file in memory.
+// So they meet the same checks as any file.
+
+namespace recon::python {
+namespace {
+
+/// Traces that stay in the caller's array.
+class ArraySource final : public FrameSource {
+ public:
+  ArraySource(const FrameSource& checked, InArray array)
+      : name_(checked.name()),
+        format_(checked.format()),
+        traces_(checked.traces()),
+        array_(std::move(array)) {
+    if (array_.dtype() != nb::dtype<float>() && array_.dtype() != nb::dtype<std::int16_t>()) {
+      throw InputError("{} must hold int16 or float32", name_);
+    }
+  }
+
+  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] TraceFormat format() const override { return format_; }
+  [[nodiscard]] Index traces() const override { return traces_; }
+  [[nodiscard]] bool is_concurrent() const override { return device_.is_cpu(); }
+
+  void read(Index first, Index count, void* samples) const override {
+    runtime(device_).download(device_.index, samples, array_.data(), first * format_.bytes(),
+                              count * format_.bytes());
+  }
+
+ private:
+  std::string name_;
+  TraceFormat format_;
+  Index traces_;
+  InArray array_;
+  Device device_ = device_of(array_);
+};
+
+using Attribute = std::tuple<std::string, std::string, double>;
+
+Scan scan_from(const std::map<std::string, InArray>& arrays,
+               const std::vector<Attribute>& attributes) {
+  const nb::gil_scoped_release released;
+  const hdf5::File file = hdf5::File::in_memory("scan");
+  for (const auto& [name, array] : arrays) {
+    const auto kind = nb::dlpack::dtype_code(array.dtype().code);
+    const hdf5::NumberType type{kind == nb::dlpack::dtype_code::Float,
+                                kind != nb::dlpack::dtype_code::UInt, int(array.itemsize())};
+    const auto dataset =
+        file.create_dataset(name, type, {array.shape_ptr(), array.shape_ptr() + array.ndim()});
+    if (name.ends_with("/signals")) continue;  // left unwritten, it takes no memory
+    if (!device_of(array).is_cpu()) throw InputError("{} must be on the CPU", name);
+    dataset.write(type, array.data(), Index(array.size()));
+  }
+  for (const auto& [name, key, value] : attributes) file.dataset(name).set_attribute(key, value);
+
+  Scan scan = read_scan(file);
+  for (auto [source, name] : {std::pair{&scan.signals.object, "/signals"},
+                              std::pair{&scan.signals.water, "/reference/signals"}}) {
+    if (*source) *source = std::make_shared<ArraySource>(**source, arrays.at(name));
+  }
+  return scan;
+}
+
+template <class Write>
+nb::object dataset_written_by(const std::string& name, const Write& write) {
+  const hdf5::File file = hdf5::File::in_memory("memory");
+  {
+    const nb::gil_scoped_release released;
+    write(file);
+  }
+  if (!file.has(name)) throw nb::key_error(name.c_str());
+  const hdf5::Dataset dataset = file.dataset(name);
+  const auto read = [&]<class T>(T) { return to_numpy(dataset.read<T>(), dataset.shape()); };
+  const hdf5::NumberType type = dataset.type();
+  if (type == hdf5::number_type<std::int16_t>) return read(std::int16_t{});
+  if (!type.is_float) return read(std::int64_t{});
+  return type.bytes == sizeof(float) ? read(float{}) : read(double{});
+}
+
+/// Valid while the two callables are. Each report of progress also lets Ctrl-C in.
+Observer observer_for(nb::handle progress, nb::handle warn) {
+  return {[progress](std::string_view stage, double fraction) {
+            const nb::gil_scoped_acquire acquired;
+            if (PyErr_CheckSignals() != 0) throw nb::python_error();
+            if (!progress.is_none()) progress(std::string(stage), fraction);
+          },
+          [warn](const std::string& message) {
+            const nb::gil_scoped_acquire acquired;
+            warn(message);
+          }};
+}
+
+struct Solved {
+  Result result;
+  Config config;
+  std::string summary;
+
+  Solved(Result solved, Config used, const Stopwatch& stopwatch)
+      : result(std::move(solved)),
+        config(std::move(used)),
+        summary(summarize(result, config.settings) + summarize(stopwatch)) {}
+
+  void write(const hdf5::File& file) const {
+    write_result(file, result, resolved_config(config, result.inversion));
+  }
+};
+
+OutputFile hdf5_output(const std::string& path, const std::vector<std::filesystem::path>& inputs) {
+  if (result_format(path) != &hdf5_result) {
+    throw InputError("{}: `save` writes HDF5; for another format, run a config file", path);
+  }
+  return OutputFile(path, inputs);
+}
+
+Config without_files(const Overrides& overrides) {
+  const Setting root = Setting::load({}, overrides);
+  Config config{.limits = read_limits(root)};
+  config.input = {"scan.h5"};  // only to complete the config that a result records
+  config.settings = read_settings(root);
+  return config;
+}
+
+Solved solve_scan(const Scan& scan, const Overrides& overrides, nb::handle progress,
+                  nb::handle warn) {
+  const nb::gil_scoped_release released;
+  const Config config = without_files(overrides);
+  Stopwatch stopwatch;
+  Result result =
+      reconstruct(scan, config.settings, config.limits, stopwatch, observer_for(progress, warn));
+  return {std::move(result), config, stopwatch};
+}
+
+Solved solve_config(const std::string& path, const Overrides& overrides, nb::handle progress,
+                    nb::handle warn) {
+  const nb::gil_scoped_release released;
+  const Config config = read_config(Setting::load(path, overrides));
+  FinishedJob job = run_job(config, observer_for(progress, warn));
+  return {std::move(job.result), config, job.stopwatch};
+}
+
+Scan pick_scan(Scan scan, const Overrides& overrides, nb::handle progress, nb::handle warn) {
+  const nb::gil_scoped_release released;
+  const Settings settings = without_files(overrides).settings;
+  pick_anew(scan, settings.picking, settings.device, observer_for(progress, warn));
+  return scan;
+}
+
+/// A view that keeps the result alive.
+nb::object map_of(nb::handle owner, const std::vector<float>& values) {
+  if (values.empty()) return nb::none();
+  const std::vector<Index> shape = nb::cast<const Solved&>(owner).result.maps.axes.shape();
+  const std::vector<std::size_t> sizes(shape.begin(), shape.end());
+  return nb::cast(nb::ndarray<nb::numpy, float>(const_cast<float*>(values.data()), sizes.size(),
+                                                sizes.data(), owner));
+}
+
+}  // namespace
+
+void bind_scans(nb::module_& module) {
+  const auto released = nb::call_guard<nb::gil_scoped_release>();
+  nb::class_<Scan>(module, "Scan")
+      .def("dataset",
+           [](Scan scan, const std::string& name) {
+             if (!name.ends_with("signals")) scan.signals = {};
+             return dataset_written_by(name,
+                                       [&](const hdf5::File& file) { write_scan(file, scan); });
+           })
+      .def(
+          "save",
+          [](const Scan& scan, const std::string& path) {
+            write_scan(hdf5_output(path, {scan.name}), scan);
+          },
+          released);
+
+  nb::class_<Solved>(module, "Result")
+      .def_ro("summary", &Solved::summary)
+      .def("missed_limits", [](const Solved& solved) { return solved.result.missed_limits; })
+      .def("axes",
+           [](const Solved& solved) {
+             const Axes& axes = solved.result.maps.axes;
+             return std::vector(axes.centres.begin(), axes.centres.begin() + axes.dimensions);
+           })
+      .def("maps",
+           [](nb::handle self) {
+             const Result& result = nb::cast<const Solved&>(self).result;
+             return nb::make_tuple(map_of(self, result.maps.sound_speed),
+                                   map_of(self, result.maps.attenuation),
+                                   map_of(self, result.inversion.coverage));
+           })
+      .def("dataset",
+           [](const Solved& solved, const std::string& name) {
+             return dataset_written_by(name, [&](const hdf5::File& file) { solved.write(file); });
+           })
+      .def(
+          "save",
+          [](const Solved& solved, const std::string& path) {
+            hdf5_output(path, solved.config.input.files({}))
+                .write_hdf5([&](const hdf5::File& file) { solved.write(file); });
+          },
+          released);
+
+  const auto any = nb::arg().none();
+  module.def("scan_from", scan_from)
+      .def(
+          "read_scan", [](const std::string& path) { return read_scan(Input{path}); }, released)
+      .def(
+          "simulate",
+          [](const Overrides& overrides) {
+            return simulate(read_simulation(Setting::load({}, overrides)));
+          },
+          released)
+      .def("pick", pick_scan, nb::arg(), nb::arg(), any, any)
+      .def("solve_scan", solve_scan, nb::arg(), nb::arg(), any, any)
+      .def("solve_config", solve_config, nb::arg(), nb::arg(), any, any);
+}
+
+}  // namespace recon::python

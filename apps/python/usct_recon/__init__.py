@@ -1,0 +1,24 @@
+"""Ultrasound transmission tomography on GPUs and CPUs. All quantities are in SI units."""
+
+from . import _native
+from ._imaging import StereoMaps, blend, convolve, stereo
+from ._native import InputError, devices
+from ._rays import RayOperator
+from ._scans import Result, Scan, ScanWarning, pick, reconstruct, simulate
+
+__version__: str = _native.version
+__all__ = [
+    "InputError",
+    "RayOperator",
+    "Result",
+    "Scan",
+    "ScanWarning",
+    "StereoMaps",
+    "blend",
+    "convolve",
+    "devices",
+    "pick",
+    "reconstruct",
+    "simulate",
+    "stereo",
+]
