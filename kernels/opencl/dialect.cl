@@ -12,11 +12,18 @@
 #define KERNEL __kernel
 #define GROUP_KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
 #define SHARED __local __attribute__((aligned(16)))
-#define UNROLL _Pragma("unroll")
 #define KEEP_ROLLED _Pragma("unroll 1")
 #define GROUP ((uint)get_group_id(0))
 #define THREAD ((int)get_local_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+
+// With loops unrolled between barriers, PoCL 5.0 crashes on convolve_tiles and miscompiles
+// match_blocks. Only PoCL defines this macro.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define UNROLL
+#else
+#define UNROLL _Pragma("unroll")
+#endif
 
 typedef long Index;
 
