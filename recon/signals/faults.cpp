@@ -147,7 +147,7 @@ void pardon_unrecorded(std::span<const Link> links, std::span<const TracePick> p
   std::vector<bool> received(sent.size());
   Index empty = 0;
   for (const Link& link : links) {
-    const bool recorded = picks[link.at].noise > 0 || (picks[link.at].flags & pick_heard) != 0;
+    const bool recorded = is_recorded(picks[link.at]);
     if (recorded) sent[link.pair.emitter] = received[link.pair.receiver] = true;
     empty += Index(!recorded);
   }
@@ -159,6 +159,8 @@ void pardon_unrecorded(std::span<const Link> links, std::span<const TracePick> p
 }
 
 }  // namespace
+
+bool is_recorded(const TracePick& pick) { return pick.noise > 0 || (pick.flags & pick_heard) != 0; }
 
 Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
                    std::span<const TracePick> picks, bool has_water, double pulse_power) {

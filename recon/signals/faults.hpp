@@ -55,4 +55,7 @@ std::vector<int> having(Fault fault, std::span<const std::uint8_t> elements);
 /// Such as "elements 3, 17"; empty when none has the fault.
 std::string name_faulty(const Faults& faults, Fault fault, const ScanGeometry& geometry);
 
+/// Whether the trace held anything at all, if only noise.
+bool is_recorded(const TracePick& pick);
+
 }  // namespace recon

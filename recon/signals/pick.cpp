@@ -132,7 +132,8 @@ PickReport calibrate_from_times(Scan& scan, const PickSettings& settings,
   const std::vector<float>& water = scan.readings.reference_tof;
   if (water.empty() || !settings.calibrate) return {};
   const double speed = find_reference(scan, Layout(scan.geometry)).shot_speed;
-  const Observations times(sample_links(scan.geometry), [&](const Link& link) {
+  const auto is_given = [&](Index at) { return water[at] > 0; };
+  const Observations times(sample_links(scan.geometry, is_given), [&](const Link& link) {
     return std::abs(water[link.at] * speed / link.length - 1) < 0.5 ? water[link.at] : NAN;
   });
   const bool is_stated = stated_reference(scan).shot_speed > 0;
@@ -183,7 +184,8 @@ PickReport interpret_picks(Scan& scan, const PickPlan& plan, std::vector<TracePi
                            const Observer& observer) {
   const bool has_water = scan.signals.water != nullptr;
   const Index count = std::ssize(picks);
-  std::vector<Link> links = sample_links(scan.geometry);
+  std::vector<Link> links =
+      sample_links(scan.geometry, [&](Index at) { return is_recorded(picks[at]); });
   PickReport report{
       .traces = count,
       .frequency = plan.frequency,

@@ -239,6 +239,14 @@ TEST(Signals, HalfOfTheRingsPairsMayBeLeftOut) {
   EXPECT_THAT(warnings.all, IsEmpty());
 }
 
+TEST(Signals, ReceiversOfTheFewEmittersThatWereRecordedAreNotDead) {
+  const ScanGeometry ring = ring_array(600, 0.02);
+  std::vector<TracePick> picks(600 * 600, {.flags = pick_tried});
+  for (Index at = 0; at < 2 * 600; ++at) picks[at].flags |= pick_heard;
+  const auto links = sample_links(ring, [&](Index at) { return is_recorded(picks[at]); });
+  EXPECT_THAT(having(fault_dead, find_faults(ring, links, picks, false, 1).receivers), IsEmpty());
+}
+
 TEST(Signals, AStatedTimeZeroReplacesTheFit) {
   Scan scan = formula_scan(one_pair, at_20_megahertz, pulse(1e-6), {});
   pick_and_calibrate(scan, {.time_zero = -2.45 * 0.7 / 2.5e6}, "cpu");
