@@ -74,9 +74,9 @@ double on_the_fly_bytes(const Size& size) {
 
 bool matrix_is_faster(Device device, const Grid& grid, const Size& size) {
   const bool staging_dominates = size.entries < 16 * size.voxels;
-  // A CPU reads one or two stored entries faster than it works out a footprint in 3D.
+  // A CPU reads stored entries faster than it works out a footprint that holds few of them.
   const bool footprints_dominate =
-      device.is_cpu() && grid.dimensions == 3 && size.entries < 3 * size.steps;
+      device.is_cpu() && size.entries < (grid.dimensions == 2 ? 1.75 : 3) * size.steps;
   return staging_dominates || footprints_dominate;
 }
 

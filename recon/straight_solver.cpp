@@ -13,7 +13,7 @@ constexpr double fewest_rays = 40'000;
 constexpr int fewest_voxels_across = 64;
 constexpr int most_levels = 3;
 
-constexpr double coarse_slack = 4;
+constexpr double coarse_slack = 8;
 
 Grid halved(const Grid& grid) {
   Grid coarse = grid;

@@ -214,6 +214,7 @@ Measured measure(const Scan& scan, const Layout& layout, const Observer& observe
                             .slices = layout.slices(),
                             .reference_speed = findings.reference.speed,
                             .frequency = scan.readings.loss_frequency};
+  measurements.rays.whole = ray_statistics(measurements.rays);  // several later stages ask
   measurements.delay = gather(measurements, layout, [rule](Index at, Index, float travel) {
     return rule.delay(at, travel);
   });

@@ -65,15 +65,17 @@ class Race {
     };
     for (const float dual : {0.06F, 0.03F, 0.12F, 0.24F}) attempt({dual, 0.5F});
     for (const float flux : {0.15F, 1.5F}) attempt({best.dual, flux});
-    build("matrix");  // starts cuSPARSE and fills the memory pool
-    const double plain_time =
-        milliseconds(device_, [&] { plain(*build("matrix"), best, plain_count, false); });
-
-    fmt::print(
-        "  {:11} tv {:8.1f} ms ({:3} iterations)   plain {:9.1f} ms ({:4} iterations, steps {} and "
-        "{})   {:.1f} times sooner\n",
-        load_.name, our_time, our_count, plain_time, plain_count, best.dual, best.flux,
-        plain_time / our_time);
+    fmt::print("{}: tv {:.1f} ms in {} iterations; plain needs {}, with steps {} and {}\n",
+               load_.name, our_time, our_count, plain_count, best.dual, best.flux);
+    const auto time_plain = [&](const char* over, const auto& make) {
+      make();  // starts cuSPARSE and fills the memory pool
+      const double time = milliseconds(device_, [&] { plain(*make(), best, plain_count, false); });
+      fmt::print("  over {:34} {:7.1f} ms: {:.1f} times as long\n", over, time, time / our_time);
+    };
+    time_plain("the matrix in the scan's order", [&] {
+      return matrix_operator(trace_matrix(device_, load_.rays, load_.grid, "joseph"));
+    });
+    time_plain("our sorted matrix of distinct rays", [&] { return build("matrix"); });
     std::fflush(stdout);
   }
 
@@ -159,7 +161,8 @@ class Race {
 
 int main(int argc, char** argv) {
   using namespace recon::benchmarks;
-  return for_each_workload(argc, argv, [](auto device, const auto& load) {
+  return for_each_workload(argc, argv, [](auto device, Workload load) {
+    load.rays.whole = recon::ray_statistics(load.rays);  // as preparing a scan leaves them
     load.grid.dimensions == 2 ? Race<2>(device, load).run() : Race<3>(device, load).run();
   });
 }
