@@ -18,7 +18,8 @@ target_compile_features(recon_shared INTERFACE cxx_std_20)
 target_compile_definitions(recon_shared INTERFACE RECON_HAS_CUDA=$<BOOL:${RECON_HAS_CUDA}>)
 
 install(TARGETS recon)
-install(TARGETS recon_shared EXPORT recon INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/recon)
+install(TARGETS recon_shared EXPORT recon
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} ${CMAKE_INSTALL_INCLUDEDIR}/recon)
 if(TARGET recon_mpi)
   install(TARGETS recon_mpi DESTINATION lib/recon)
 endif()

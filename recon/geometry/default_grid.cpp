@@ -1,6 +1,7 @@
 #include "recon/geometry/default_grid.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -15,9 +16,9 @@ constexpr double most_voxels = std::numeric_limits<std::int32_t>::max();
 /// The nearest of 1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6 and 8 times a power of ten.
 double round_spacing(double spacing) {
   const double decade = std::pow(10.0, std::floor(std::log10(spacing)));
-  return decade *
-         std::ranges::min({1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0}, {},
-                          [&](double step) { return std::abs(std::log(step * decade / spacing)); });
+  constexpr std::array steps{1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0};
+  const auto distance = [&](double step) { return std::abs(std::log(step * decade / spacing)); };
+  return decade * *std::ranges::min_element(steps, {}, distance);
 }
 
 /// About two voxels for each ray; regularisation settles the rest.

@@ -36,9 +36,9 @@ struct DeviceRays {
 }  // namespace
 
 std::vector<std::string> ray_model_names() {
-  std::vector<std::string> names;
+  std::vector<std::string> names(StraightModels::count);
   for (int model = 0; model < StraightModels::count; ++model) {
-    names.emplace_back(model_traits(model, 2).name);
+    names[model] = model_traits(model, 2).name;
   }
   names.insert(names.end(), {bent_model, fresnel_model});
   return names;
