@@ -53,7 +53,7 @@ void to_sound_speed(Array<float>& image, const SolverSettings& settings, double 
 }
 
 void to_attenuation(Array<float>& image) {
-  for_each(image.device(), image.size(), Scale{0.01F, image.data()});
+  for_each(image.device(), image.size(), Multiply{0.01F, image.data()});
 }
 
 }  // namespace recon

@@ -25,7 +25,7 @@ RECON_CUDA_SUM(recon::SurveySigmas);
 RECON_CUDA_FOR_EACH(recon::WeighRows);
 RECON_CUDA_FOR_EACH(recon::MarkUsed);
 RECON_CUDA_FOR_EACH(recon::ToSoundSpeed);
-RECON_CUDA_FOR_EACH(recon::Scale);
+RECON_CUDA_FOR_EACH(recon::Multiply);
 RECON_CUDA_FOR_EACH_VOXEL(recon::Refine);
 
 RECON_CUDA_FOR_EACH(recon::tv::Adapt);

@@ -73,7 +73,7 @@ class TiledProducts final : public Products {
       run_jobs(back_project_kernel<Model>, loads_.data(), largest_.data(), counts_per_load_,
                back_projection_.data());
     });
-    const Unit unit{largest_.data(), 1 / counts_per_load_};
+    const SumUnit unit{largest_.data(), 1 / counts_per_load_};
     for_each_voxel(device(), rays_.tiling.size,
                    UnstageImage<int>{Cells(rays_), back_projection_.data(), unit, x});
   }

@@ -39,7 +39,7 @@ class Cells {
 
 /// What one count of a sum is worth. A CPU adds floats; a GPU adds integers, whose sum does not
 /// depend on the order, as fractions of the largest input.
-struct Unit {
+struct SumUnit {
   const double* largest = nullptr;
   float fraction = 1;
 
@@ -52,7 +52,7 @@ template <class Sum>
 struct UnstageImage {
   Cells cells;
   const Sum* staged;
-  Unit unit;
+  SumUnit unit;
   float* image;
 
   RECON_KERNEL void operator()(const Site& site) const {
@@ -67,10 +67,10 @@ struct SpreadToRows {
   const std::int32_t* ray_of_row;
   const float* weights;
   const Sum* sums;
-  Unit unit;
+  SumUnit unit;
   float* rows;
 
-  SpreadToRows(const TiledRays& rays, const Sum* path_sums, Unit sum_unit, float* y)
+  SpreadToRows(const TiledRays& rays, const Sum* path_sums, SumUnit sum_unit, float* y)
       : ray_of_row(rays.distinct.group_of_row.data()),
         weights(rays.weights.data()),
         sums(path_sums),

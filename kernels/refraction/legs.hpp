@@ -11,7 +11,7 @@ namespace recon {
 
 /// The parts of paths where l·(L − l)/L, at l along a length of L, lies between two limits. The
 /// Fresnel zone's squared radius is that times the wavelength.
-struct Band {
+struct LegBand {
   Paths paths;
   double low, high;
 
@@ -38,7 +38,7 @@ struct Band {
 };
 
 struct CountLegs {
-  Band band;
+  LegBand band;
   Index* counts;
 
   RECON_KERNEL void operator()(Index ray) const {
@@ -49,7 +49,7 @@ struct CountLegs {
 };
 
 struct FillLegs {
-  Band band;
+  LegBand band;
   const Index* offsets;
   Point* points;
   std::int32_t* ranks;  ///< of the points

@@ -109,11 +109,11 @@ struct SquaredGroupSums {
 /// What independent noise would have to be to disturb the image as much as a residual does, from
 /// its sum of squares and the sum of the squares of its bundles' sums. The two are equal for
 /// independent noise. Errors of the model are shared by neighbouring rays, and do not average out.
-struct Noise {
+struct ResidualNoise {
   double independent;  ///< variance
   double shared;       ///< variance
 
-  RECON_KERNEL Noise(double squares, double bundle_squares, double rows)
+  RECON_KERNEL ResidualNoise(double squares, double bundle_squares, double rows)
       : independent(squares / rows),
         shared(unseen * std::fmax(bundle_squares - squares, 0.0) / rows) {}
 

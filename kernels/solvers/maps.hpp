@@ -55,7 +55,7 @@ struct ToSoundSpeed {
   }
 };
 
-struct Scale {
+struct Multiply {
   float factor;
   float* values;
 

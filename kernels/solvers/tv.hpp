@@ -35,7 +35,7 @@ struct Adapt {
 
   RECON_KERNEL void operator()(Index /*only*/) const {
     *record = {state->row_sums[2], state->row_sums[1] + state->penalty * state->variation};
-    const Noise noise(state->row_sums[0], state->bundle_squares, rows);
+    const ResidualNoise noise(state->row_sums[0], state->bundle_squares, rows);
     state->threshold = float(
         std::fmax(huber_sigmas * std::sqrt(noise.independent / clipped_variance), least_threshold));
     // Were it free to rise, the penalty and the misfit that it causes would chase each other.

@@ -34,7 +34,7 @@ struct Legs {
   Array<float> values;
   std::unique_ptr<Products> products;
 
-  Legs(const PathFinder& finder, const Band& band, const Grid& grid, std::string_view storage)
+  Legs(const PathFinder& finder, const LegBand& band, const Grid& grid, std::string_view storage)
       : offsets(Array<Index>::zeros(finder.device(), finder.groups().size() + 1)) {
     const Device device = finder.device();
     const Index paths = finder.groups().size();
@@ -90,7 +90,7 @@ class FresnelProducts final : public Products {
       : groups_(finder.groups()), image_(finder.device(), grid.voxels()) {
     const double step = kernel.longest_ray / 4 / bands;
     for (int i = 0; i < bands; ++i) {
-      const Band band{finder.paths(), i * step, i + 1 < bands ? (i + 1) * step : HUGE_VAL};
+      const LegBand band{finder.paths(), i * step, i + 1 < bands ? (i + 1) * step : HUGE_VAL};
       legs_.emplace_back(finder, band, grid, storage);
       filters_.push_back(fresnel_filter(grid, kernel.wavelength * (i + 0.5) * step));
     }

@@ -97,7 +97,7 @@ class LsqrSolver {
     matrix.sum_over_rays(matrix.rows(), Squares{residual_.data()}, sums.data());
     matrix.sum_over_rays(problem_.bundles.size(),
                          SquaredGroupSums{{problem_.bundles, residual_.data()}}, sums.data() + 1);
-    const Noise noise(sums.fetch(0), sums.fetch(1), survey_.rows);
+    const ResidualNoise noise(sums.fetch(0), sums.fetch(1), survey_.rows);
     const double rays_across = survey_.density * std::pow(survey_.length, Dimensions - 1);
     const double uncertainty =
         (noise.independent + noise.shared) / (rays_across * std::pow(survey_.signal, 2));
