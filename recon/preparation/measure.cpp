@@ -209,12 +209,13 @@ Measured measure(const Scan& scan, const Layout& layout, const Observer& observe
 
   for (std::uint8_t& state : census.states) state &= slot_usable;
   std::vector<Index> origin = flagged(census.states);
-  Measurements measurements{.rays = layout.rays(origin),
+  RaySet rays = layout.rays(origin);
+  rays.whole = ray_statistics(rays);  // several later stages ask
+  Measurements measurements{.rays = std::move(rays),
                             .origin = std::move(origin),
                             .slices = layout.slices(),
                             .reference_speed = findings.reference.speed,
                             .frequency = scan.readings.loss_frequency};
-  measurements.rays.whole = ray_statistics(measurements.rays);  // several later stages ask
   measurements.delay = gather(measurements, layout, [rule](Index at, Index, float travel) {
     return rule.delay(at, travel);
   });
