@@ -10,7 +10,6 @@ namespace recon {
 namespace {
 
 constexpr double tolerance = 1e-3;
-constexpr double pilot_tolerance = 3e-2;
 
 /// A weight of w³ smooths over about w% of a ray's length.
 constexpr double unit_width = 0.01;
@@ -24,17 +23,21 @@ class LsqrSolver {
 
   Solution run(const SolverOptions& options) {
     double weight = options.weight.value_or(1);
+    // A fixed length, since rounding moves the point where LSQR settles, and the weight with it.
+    const Extent size = problem_.grid.size;
+    const SolverOptions short_run{.iterations =
+                                      int(2 * std::sqrt(std::max({size.x, size.y, size.z}))) + 4};
     for (int pilot = 0; pilot < 2 && !options.weight; ++pilot) {
-      minimise(weight, {}, pilot_tolerance);
+      minimise(weight, short_run);
       weight = weight_for_residual();
     }
-    Convergence convergence = minimise(weight, options, tolerance);
+    Convergence convergence = minimise(weight, options);
     for_each(device_, image_.size(), Confine{options.bounds, image_.data()});
     return {std::move(image_), std::move(convergence)};
   }
 
  private:
-  Convergence minimise(double weight, const SolverOptions& options, double settled) {
+  Convergence minimise(double weight, const SolverOptions& options) {
     const Grid& grid = problem_.grid;
     const double width = unit_width * survey_.length;
     const auto smoothing =
@@ -51,7 +54,7 @@ class LsqrSolver {
     next_u(residual_, image_, -smoothing);
     next_v_and_advance(smoothing, true);
 
-    Iterations iterations(matrix, survey_, options, settled);
+    Iterations iterations(matrix, survey_, options, tolerance);
     while (iterations.next(image_)) {
       matrix.apply(v_, projection_);
       next_u(projection_, v_, smoothing);

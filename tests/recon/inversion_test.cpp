@@ -87,9 +87,10 @@ TEST_P(Inversions, DoesNotDependOnUnits) {
     Settings settings = on(GetParam());
     settings.solver.method = method;
     const Inversion water = run(Discs{}.scan(64, noise), settings);
+    const double rounding = method == "lsqr" ? 0.1 : 0.01;  // its recurrence amplifies rounding
     for (const Discs other : {Discs{5, 1.4e8}, Discs{0.3, 400}}) {
       const Inversion scaled = run(other.scan(64, noise), settings);
-      EXPECT_LT(rms_difference(water.sound_speed, scaled.sound_speed, 1500 / other.water), 0.05)
+      EXPECT_LT(rms_difference(water.sound_speed, scaled.sound_speed, 1500 / other.water), rounding)
           << method;
       EXPECT_NEAR(scaled.convergence[0].weight, water.convergence[0].weight,
                   0.02 * water.convergence[0].weight);
