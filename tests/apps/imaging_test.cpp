@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "imaging/colormap.hpp"
 #include "io/hdf5.hpp"
 #include "io/png.hpp"
@@ -33,8 +35,11 @@ struct ImagingCommands : ::testing::Test {
 
 TEST_F(ImagingCommands, ConvolveOnEveryDevice) {
   save<std::int16_t>("in.h5", {0, -1, 0, 0, 0, 5}, {2, 1, 3});
-  for (const Device device : imaging_devices()) {
-    succeed("convolve in.h5:/x -1,2,3 out.h5:/x --border wrap --device " + to_string(device));
+  // As the program lists them: an OpenCL loader may leave a child process fewer than this one has.
+  std::istringstream listing(succeed("devices"));
+  for (std::string line; std::getline(listing, line);) {
+    succeed("convolve in.h5:/x -1,2,3 out.h5:/x --border wrap --device " +
+            line.substr(0, line.find(' ')));
     EXPECT_THAT(result(), ElementsAre(1, -2, -3, 15, -5, 10));
   }
   EXPECT_EQ(dataset("/x").type(), hdf5::number_type<float>);
@@ -141,7 +146,7 @@ TEST_F(ImagingCommands, BadInputIsNamedAndChangesNothing) {
 
 TEST_F(ImagingCommands, RunWhereNoOpenClPlatformIsInstalled) {
   write_png(folder / "a.png", {1, 1, 1, 8, {1}});
-  const std::string none = "OCL_ICD_VENDORS=" + folder.path().string();
+  const std::string none = "env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=" + folder.path().string();
   EXPECT_EQ(run_recon(folder, "convolve a.png box:3 o.png", none).status, 0);
   const Outcome outcome = run_recon(folder, "convolve a.png box:3 o.png --device opencl", none);
   EXPECT_EQ(outcome.status, 2);
