@@ -205,5 +205,11 @@ TEST_F(Program, AFullDiskLeavesTheEarlierResult) {
   }
 }
 
+TEST_F(Program, DefaultsBeatItsAuthorsSartOnTheMeasuredOpenUstScan) {
+  RECON_REQUIRE_DATA(scan, "open-ust/scan.h5");
+  const Outcome outcome = run("--set validate.max_rmse=16 --set input=" + scan.string());
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+}
+
 }  // namespace
 }  // namespace recon::testing

@@ -85,6 +85,7 @@ def test_progress_is_reported_and_can_cancel():
 
 def test_other_threads_run_and_ctrl_c_ends_a_solve():
     scan = ur.simulate(array={"elements": 64})
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
