@@ -21,12 +21,13 @@ double round_spacing(double spacing) {
   return decade * *std::ranges::min_element(steps, {}, distance);
 }
 
-/// About two voxels for each ray; regularisation settles the rest.
+/// A few voxels for each ray; regularisation settles the rest.
 double spacing_for_density(const RaySet& rays, Point lengths) {
   const double widest = std::max({lengths.x, lengths.y, lengths.z});
   double box = 1;
   for (int axis = 0; axis < rays.dimensions; ++axis) box *= std::max(lengths[axis], widest / 16);
-  const double spacing = std::pow(box / (2.0 * double(rays.size())), 1.0 / rays.dimensions);
+  const double voxels = (rays.dimensions == 2 ? 2.0 : 4.0) * double(rays.size());
+  const double spacing = std::pow(box / voxels, 1.0 / rays.dimensions);
   const auto [fewest, most] = rays.dimensions == 2 ? std::pair{64, 512} : std::pair{32, 256};
   return round_spacing(std::clamp(spacing, widest / most, widest / fewest));
 }
