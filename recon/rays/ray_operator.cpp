@@ -73,8 +73,7 @@ std::unique_ptr<LinearOperator> matrix_operator(CsrMatrix matrix, Index block_en
   const Device device = matrix.offsets.device();
   const Index rows = matrix.height();
   const Index columns = matrix.width;
-  return std::make_unique<ProductOperator>(device, rows, columns,
-                                           sparse_products(std::move(matrix), block_entries));
+  return product_operator(device, rows, columns, sparse_products(std::move(matrix), block_entries));
 }
 
 std::unique_ptr<LinearOperator> ray_operator(Device device, const RaySet& rays, const Grid& grid,
@@ -93,9 +92,7 @@ std::unique_ptr<LinearOperator> ray_operator(Device device, const RaySet& rays, 
   } else {
     products = tiled_products(tracer, std::move(distinct));
   }
-  return shared(
-      std::make_unique<ProductOperator>(device, rays.size(), grid.voxels(), std::move(products)),
-      rays);
+  return shared(product_operator(device, rays.size(), grid.voxels(), std::move(products)), rays);
 }
 
 }  // namespace recon
