@@ -1,7 +1,7 @@
 #include "apps/config_options.hpp"
 #include "io/config/config.hpp"
-#include "io/result_file.hpp"
-#include "io/scan_file.hpp"
+#include "io/files/result_file.hpp"
+#include "io/files/scan_file.hpp"
 #include "io/summary.hpp"
 
 namespace recon {

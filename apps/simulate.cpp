@@ -1,7 +1,7 @@
 #include "apps/config_options.hpp"
 #include "apps/console.hpp"
 #include "io/config/simulation_config.hpp"
-#include "io/scan_file.hpp"
+#include "io/files/scan_file.hpp"
 #include "io/summary.hpp"
 #include "recon/plan.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/hdf5.hpp"
+#include "io/hdf5/hdf5.hpp"
 #include "io/size_limits.hpp"
 #include "kernels/error.hpp"
 

@@ -1,8 +1,8 @@
 #include "io/job.hpp"
 
 #include "io/figure/figure.hpp"
+#include "io/files/scan_file.hpp"
 #include "io/report/report.hpp"
-#include "io/scan_file.hpp"
 #include "io/summary.hpp"
 #include "kernels/error.hpp"
 #include "recon/plan.hpp"

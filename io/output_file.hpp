@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "io/hdf5.hpp"
+#include "io/hdf5/hdf5.hpp"
 
 namespace recon {
 

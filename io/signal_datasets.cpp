@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "io/arrays/reordered_traces.hpp"
-#include "io/geometry_datasets.hpp"
+#include "io/files/geometry_datasets.hpp"
 #include "io/size_limits.hpp"
 #include "kernels/cpu/tasks.hpp"
 #include "kernels/device.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/parts.hpp"
+#include "io/inputs/parts.hpp"
 #include "recon/scan.hpp"
 
 namespace recon {

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "io/lower_case.hpp"
+
 namespace recon {
 namespace {
 
@@ -57,10 +59,8 @@ constexpr Entry entries[] = {
 };
 
 std::string simplified(std::string_view name) {
-  std::string text;
-  for (const unsigned char c : name) {
-    if (std::isspace(c) == 0) text += char(std::tolower(c));
-  }
+  std::string text = lower_case(name);
+  std::erase_if(text, [](unsigned char c) { return std::isspace(c) != 0; });
   return text;
 }
 

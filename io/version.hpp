@@ -4,6 +4,9 @@
 
 namespace recon {
 
+/// Of the layouts of scan, result and matrix files.
+inline constexpr int format_version = 1;
+
 /// The program's version, as files record it.
 std::string_view version();
 

@@ -3,10 +3,10 @@
 
 #include "apps/python/bindings.hpp"
 #include "io/config/simulation_config.hpp"
+#include "io/files/result_file.hpp"
+#include "io/files/scan_file.hpp"
 #include "io/job.hpp"
 #include "io/outputs/formats.hpp"
-#include "io/result_file.hpp"
-#include "io/scan_file.hpp"
 #include "io/summary.hpp"
 
 // Arrays come and go under their names in a scan or result file, by way of such a file in memory.

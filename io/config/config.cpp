@@ -4,7 +4,7 @@
 
 #include "io/config/input_config.hpp"
 #include "io/config/pick_config.hpp"
-#include "io/inputs/text.hpp"
+#include "io/lower_case.hpp"
 #include "io/outputs/formats.hpp"
 #include "recon/rays/ray_operator.hpp"
 #include "recon/solvers/solver.hpp"

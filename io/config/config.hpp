@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "io/config/setting.hpp"
-#include "io/input.hpp"
+#include "io/inputs/input.hpp"
 #include "recon/inversion.hpp"
 #include "recon/metrics/limits.hpp"
 #include "recon/settings.hpp"

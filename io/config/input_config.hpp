@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/config/setting.hpp"
-#include "io/input.hpp"
+#include "io/inputs/input.hpp"
 
 namespace recon {
 

@@ -1,17 +1,13 @@
 #include "io/config/setting.hpp"
 
 #include <fmt/format.h>
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <cstring>
-#include <fstream>
 #include <numeric>
 #include <set>
-#include <sstream>
 
-#include "io/size_limits.hpp"
+#include "io/config/yaml_tree.hpp"
+#include "io/lower_case.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -38,105 +34,6 @@ std::string suggest(const std::string& typed, const std::vector<std::string>& wo
   const std::string& nearest = *std::ranges::min_element(words, {}, distance);
   if (distance(nearest) <= 2) return fmt::format("did you mean '{}'?", nearest);
   return fmt::format("use one of {}", fmt::join(words, ", "));
-}
-
-/// Text pasted from a page holds no-break spaces, and yaml-cpp takes no lone CR for a line's end.
-std::string with_plain_spaces(std::string text) {
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text.compare(at, 2, "\u00a0") == 0) text.replace(at, 2, " ");
-    if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
-  }
-  return text;
-}
-
-/// At a stray comma YAML::LoadAll finds empty documents for ever, all in the same place.
-class StallGuard final : public YAML::EventHandler {
- public:
-  static void check(const std::string& text) {
-    std::istringstream stream(text);
-    YAML::Parser parser(stream);
-    for (StallGuard guard; parser.HandleNextDocument(guard);) continue;
-  }
-
- private:
-  using Mark = const YAML::Mark&;
-  using Text = const std::string&;
-  using Style = YAML::EmitterStyle::value;
-
-  void OnDocumentStart(Mark mark) override {
-    if (std::exchange(start_, mark.pos) == mark.pos)
-      throw YAML::ParserException(mark, "stray sign");
-  }
-  void OnDocumentEnd() override {}
-  void OnNull(Mark, YAML::anchor_t) override {}
-  void OnAlias(Mark, YAML::anchor_t) override {}
-  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
-  void OnSequenceStart(Mark, Text, YAML::anchor_t, Style) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(Mark, Text, YAML::anchor_t, Style) override {}
-  void OnMapEnd() override {}
-
-  int start_ = -1;
-};
-
-YAML::Node parse_file(const fs::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream || fs::is_directory(file)) {
-    throw InputError("{}: {}; check the path", file.string(),
-                     std::strerror(stream ? EISDIR : errno));
-  }
-  std::string text(most_config_bytes + 1, '\0');
-  text.resize(stream.read(text.data(), std::ssize(text)).gcount());
-  if (text.starts_with('\x89') || text.starts_with("MATLAB ")) {  // as HDF5, PNG and MAT begin
-    throw InputError("{} is data, not a YAML config; name it in a config's `input`", file.string());
-  }
-  if (std::ssize(text) > most_config_bytes) {
-    throw InputError("{} is over {} bytes, too long for a config; name data in a config's `input`",
-                     file.string(), most_config_bytes);
-  }
-  try {
-    text = with_plain_spaces(std::move(text));
-    StallGuard::check(text);
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-    if (documents.size() > 1) {
-      throw InputError("{}:{}: a second YAML document begins; remove the `---` above it",
-                       file.string(), documents[1].Mark().line + 1);
-    }
-    return documents.empty() ? YAML::Node(YAML::NodeType::Map) : documents[0];
-  } catch (const YAML::Exception& error) {
-    throw InputError(
-        "{}:{}: not valid YAML ({}); check brackets and quotes, and indent with spaces",
-        file.string(), error.mark.line + 1, error.msg);
-  }
-}
-
-/// Only lists, sections and quoted text are YAML, so that a file name needs no second quoting.
-YAML::Node parse_override(const std::string& key, const std::string& value) {
-  if (!value.empty() && value != "null" && value.find_first_of("[{'\"") != 0)
-    return YAML::Node(value);
-  try {
-    return YAML::Load(value);
-  } catch (const YAML::Exception& error) {
-    throw InputError("--set {}: not valid YAML ({}); check brackets and quotes", key, error.msg);
-  }
-}
-
-/// A copy of `section` with one key changed, which leaves alone what aliases share with it.
-YAML::Node with_value(const YAML::Node& section, std::string_view key, const YAML::Node& value) {
-  const std::string head(key.substr(0, key.find('.')));
-  YAML::Node copy(YAML::NodeType::Map);
-  YAML::Node inner;
-  for (const auto& entry : section.IsMap() ? section : YAML::Node(YAML::NodeType::Map)) {
-    if (entry.first.Scalar() == head) {
-      inner.reset(entry.second);
-    } else {
-      copy.force_insert(entry.first, entry.second);
-    }
-  }
-  const bool last = head.size() == key.size();
-  copy.force_insert(head, last ? value : with_value(inner, key.substr(head.size() + 1), value));
-  return copy;
 }
 
 }  // namespace
@@ -168,7 +65,7 @@ struct Setting::Place {
 Setting::Setting(Place place) : place_(std::make_shared<const Place>(std::move(place))) {}
 
 Setting Setting::load(const fs::path& file, const std::vector<std::string>& overrides) {
-  Place root{file.empty() ? YAML::Node(YAML::NodeType::Map) : parse_file(file), file};
+  Place root{file.empty() ? YAML::Node(YAML::NodeType::Map) : load_yaml(file), file};
   if (!root.node.IsMap()) Setting(root).refuse("expected lines of `key: value`");
   for (const std::string& text : overrides) {
     const std::size_t equals = text.find('=');
@@ -176,7 +73,7 @@ Setting Setting::load(const fs::path& file, const std::vector<std::string>& over
       throw InputError("--set {}: write key=value, such as solver.method=lsqr", text);
     }
     const std::string& key = root.overridden.emplace_back(text.substr(0, equals));
-    root.node.reset(with_value(root.node, key, parse_override(key, text.substr(equals + 1))));
+    root.node.reset(with_override(root.node, key, text.substr(equals + 1)));
   }
   return Setting(root);
 }
@@ -242,8 +139,7 @@ std::string Setting::text() const {
 }
 
 std::string Setting::choice(const std::vector<std::string>& choices) const {
-  std::string word = text();
-  for (char& letter : word) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  std::string word = lower_case(text());
   if (std::ranges::find(choices, word) != choices.end()) return word;
   refuse(fmt::format("unknown value '{}'; {}", text(), suggest(word, choices)));
 }

@@ -10,7 +10,7 @@
 namespace recon {
 
 /// A place in a config, which may hold nothing. Whatever is wrong with its value throws an
-/// InputError that names the file, the line and the key. It keeps yaml-cpp in one unit.
+/// InputError that names the file, the line and the key. It keeps yaml-cpp out of headers.
 class Setting {
  public:
   /// The whole of `file` (nothing, if that is empty) with "key.sub=value" overrides laid over it.

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "io/config/input_config.hpp"
-#include "io/scan_file.hpp"
+#include "io/files/scan_file.hpp"
 #include "recon/phantoms/arrays.hpp"
 #include "recon/phantoms/catalogue.hpp"
 #include "recon/preparation/reference.hpp"

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "io/config/setting.hpp"
-#include "io/input.hpp"
+#include "io/inputs/input.hpp"
 #include "recon/phantoms/simulate.hpp"
 
 namespace recon {

@@ -1,6 +1,6 @@
 #include "io/inputs/formats.hpp"
 
-#include "io/inputs/text.hpp"
+#include "io/lower_case.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {

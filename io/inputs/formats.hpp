@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/arrays/array_file.hpp"
-#include "io/input.hpp"
+#include "io/inputs/input.hpp"
 
 namespace recon {
 
@@ -18,6 +18,9 @@ struct InputFile {
 
 /// The parts that it holds, by the first format that knows it; InputError when none does.
 Parts read_format(const InputFile& source);
+
+/// InputError when the file is of a later version than this release knows.
+void require_known_version(const hdf5::File& file);
 
 /// Those of a scan file that is open already.
 Parts native_parts(const hdf5::File& file);

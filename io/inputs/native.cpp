@@ -1,7 +1,8 @@
 // Recon's own scan file, and any other file of arrays as far as it uses the same names.
 
-#include "io/datasets.hpp"
 #include "io/inputs/formats.hpp"
+#include "io/version.hpp"
+#include "kernels/error.hpp"
 
 namespace recon {
 namespace {
@@ -23,6 +24,14 @@ Parts parts_by_name(const ArrayFile& file, bool is_hdf5, const Input& input) {
 }
 
 }  // namespace
+
+void require_known_version(const hdf5::File& file) {
+  const double version = file.number_attribute("format_version").value_or(1);
+  if (!(version <= format_version)) {
+    throw InputError("{}: format_version is {:g}, but this release reads up to {}; update recon",
+                     file.where(), version, format_version);
+  }
+}
 
 Parts native_parts(const hdf5::File& file) {
   require_known_version(file);

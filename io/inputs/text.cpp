@@ -49,12 +49,6 @@ std::string read_text(const std::filesystem::path& path) {
   return text;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = char(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
-
 std::string_view trimmed(std::string_view text) {
   const auto is_padding = [](char c) { return is_space(c) || c == '"' || c == '\''; };
   for (std::size_t before = 0;

@@ -5,15 +5,14 @@
 #include <string_view>
 #include <vector>
 
-#include "io/parts.hpp"
+#include "io/inputs/parts.hpp"
+#include "io/lower_case.hpp"
 
 // What tables in text files have in common.
 
 namespace recon {
 
 std::string read_text(const std::filesystem::path& path);
-
-std::string lower_case(std::string_view text);
 
 /// Without the spaces and quotes around it.
 std::string_view trimmed(std::string_view text);

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "io/inputs/text.hpp"
-#include "io/result_file.hpp"
+#include "io/files/result_file.hpp"
+#include "io/lower_case.hpp"
 
 namespace recon {
 

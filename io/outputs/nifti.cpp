@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "io/inputs/text.hpp"
+#include "io/lower_case.hpp"
 #include "io/version.hpp"
 #include "kernels/error.hpp"
 

@@ -1,6 +1,7 @@
 #include "io/report/markup.hpp"
 
 #include <fmt/core.h>
+#include <yaml-cpp/binary.h>
 
 #include <algorithm>
 #include <cmath>
@@ -21,26 +22,15 @@ constexpr double room_below = 44;
 
 constexpr int levels = 255;  ///< of colour; the next entry of a palette stands for NaN
 
-std::string base64(std::string_view bytes) {
-  constexpr char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::size_t count = std::min<std::size_t>(3, bytes.size() - at);
-    unsigned bits = 0;
-    for (std::size_t i = 0; i < count; ++i) bits |= std::uint8_t(bytes[at + i]) << (16 - 8 * i);
-    for (std::size_t i = 0; i < 4; ++i)
-      text += i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=';
-  }
-  return text;
-}
-
 std::string box(double x, double width, double height) {
   return fmt::format("x='{:.1f}' y='{}' width='{:.1f}' height='{:.1f}'", x, top, width, height);
 }
 
 std::string image(const Picture& picture, const std::string& attributes) {
-  return fmt::format("<image {} preserveAspectRatio='none' href='data:image/png;base64,{}'/>\n",
-                     attributes, base64(encode_png(picture)));
+  const std::string png = encode_png(picture);
+  return fmt::format(
+      "<image {} preserveAspectRatio='none' href='data:image/png;base64,{}'/>\n", attributes,
+      YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(png.data()), png.size()));
 }
 
 std::string label(std::string_view text, double x, double y, const char* anchor, int turn = 0) {

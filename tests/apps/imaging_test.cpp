@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "imaging/colormap.hpp"
-#include "io/hdf5.hpp"
+#include "io/hdf5/hdf5.hpp"
 #include "io/png.hpp"
 #include "tests/imaging/images.hpp"
 

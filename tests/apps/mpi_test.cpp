@@ -1,5 +1,5 @@
 
-#include "io/hdf5.hpp"
+#include "io/hdf5/hdf5.hpp"
 #include "kernels/error.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"

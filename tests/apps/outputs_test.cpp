@@ -1,7 +1,7 @@
 #include <cstring>
 
+#include "io/files/scan_file.hpp"
 #include "io/outputs/formats.hpp"
-#include "io/scan_file.hpp"
 #include "recon/phantoms/simulate.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"

@@ -1,5 +1,5 @@
 #include "io/config/pick_config.hpp"
-#include "io/scan_file.hpp"
+#include "io/files/scan_file.hpp"
 #include "recon/phantoms/arrays.hpp"
 #include "recon/phantoms/simulate.hpp"
 #include "tests/support/files.hpp"

@@ -1,6 +1,6 @@
+#include "io/files/result_file.hpp"
+#include "io/files/scan_file.hpp"
 #include "io/png.hpp"
-#include "io/result_file.hpp"
-#include "io/scan_file.hpp"
 #include "recon/phantoms/simulate.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"

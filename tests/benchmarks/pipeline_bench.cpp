@@ -7,8 +7,8 @@
 #include <fstream>
 #include <numbers>
 
-#include "io/result_file.hpp"
-#include "io/scan_file.hpp"
+#include "io/files/result_file.hpp"
+#include "io/files/scan_file.hpp"
 #include "io/summary.hpp"
 #include "recon/phantoms/arrays.hpp"
 #include "recon/phantoms/simulate.hpp"

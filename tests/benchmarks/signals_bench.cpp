@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "io/scan_file.hpp"
+#include "io/files/scan_file.hpp"
 #include "recon/sampling.hpp"
 #include "recon/signals/batches.hpp"
 #include "recon/signals/pick.hpp"

@@ -10,7 +10,7 @@ TEST(MatFiles, AreRead) { GTEST_SKIP() << "built without matio"; }
 
 #include "io/arrays/array_file.hpp"
 #include "io/arrays/reordered_traces.hpp"
-#include "io/result_file.hpp"
+#include "io/files/result_file.hpp"
 #include "recon/phantoms/simulate.hpp"
 #include "recon/signals/pick.hpp"
 #include "tests/support/scans.hpp"

@@ -1,4 +1,4 @@
-#include "io/scan_file.hpp"
+#include "io/files/scan_file.hpp"
 
 #include <map>
 

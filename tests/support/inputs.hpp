@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/config/input_config.hpp"
-#include "io/scan_file.hpp"
+#include "io/files/scan_file.hpp"
 #include "tests/support/files.hpp"
 
 namespace recon::testing {

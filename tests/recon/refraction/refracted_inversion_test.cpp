@@ -1,5 +1,5 @@
-#include "io/hdf5.hpp"
-#include "io/scan_file.hpp"
+#include "io/files/scan_file.hpp"
+#include "io/hdf5/hdf5.hpp"
 #include "recon/phantoms/simulate.hpp"
 #include "recon/pipeline.hpp"
 #include "recon/plan.hpp"

@@ -1,30 +1,19 @@
-#include "io/hdf5.hpp"
+// Attributes and values.
 
 #include <fmt/format.h>
 #include <hdf5.h>
 #include <hdf5_hl.h>
-#include <unistd.h>
 
-#include <atomic>
-#include <cerrno>
 #include <cstring>
 
+#include "io/hdf5/hdf5.hpp"
 #include "io/size_limits.hpp"
-#include "io/version.hpp"
 #include "kernels/error.hpp"
 
 namespace recon::hdf5 {
 namespace {
 
 static_assert(std::is_same_v<hid_t, std::int64_t>);
-
-constexpr std::string_view creator = "recon";
-
-void prepare_library() {
-  // The library's exit handler crashes on a file that could not be closed, as on a full disk.
-  [[maybe_unused]] static const herr_t once = H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-}
 
 /// The system's reason if the last failure was in a system call, else the library's innermost.
 std::string failure_reason() {
@@ -214,111 +203,6 @@ void Dataset::attach_scale(int axis, const Dataset& scale) const {
   check(H5DSattach_scale(id(), scale.id(), axis), "write");
 }
 
-File File::open(const std::filesystem::path& path) {
-  prepare_library();
-  if (access(path.c_str(), R_OK) != 0) {
-    throw InputError("{}: {}; check the path", path.string(), std::strerror(errno));
-  }
-  if (!std::filesystem::is_regular_file(path)) {
-    throw InputError("{} is not a file; check the path", path.string());
-  }
-  File file;
-  file.file_name_ = path.string();
-  const auto options = file.own(H5Pcreate(H5P_FILE_ACCESS), "open");
-  // A notebook that still has the file open holds a lock, and some cluster file systems have none.
-  file.check(H5Pset_file_locking(*options, false, true), "open");
-  file.id_ = file.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *options), "open");
-  return file;
-}
-
-File File::for_writing(const std::filesystem::path& path, const std::filesystem::path& shown_as,
-                       bool existing) {
-  prepare_library();
-  File file;
-  file.file_name_ = shown_as.string();
-  file.writing_ = true;
-  const auto options = file.own(H5Pcreate(H5P_FILE_ACCESS), "create");
-  file.check(H5Pset_file_locking(*options, false, true), "create");
-  // Without this buffer every write fails at once, and not in a destructor that cannot report it.
-  file.check(H5Pset_sieve_buf_size(*options, 0), "create");
-  file.id_ = file.own(existing ? H5Fopen(path.c_str(), H5F_ACC_RDWR, *options)
-                               : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *options),
-                      "create");
-  return file;
-}
-
-File File::update(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
-  return for_writing(path, shown_as, true);
-}
-
-File File::create(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
-  File file = for_writing(path, shown_as, false);
-  file.set_attribute("creator", creator);
-  file.set_attribute("version", version());
-  return file;
-}
-
-void File::remove(const std::string& name) const {
-  check(H5Ldelete(id(), name.c_str(), H5P_DEFAULT), "remove " + name);
-}
-
-File File::in_memory(const std::string& name) {
-  static std::atomic<int> count;  // the library tells open files apart by name
-  prepare_library();
-  File file;
-  file.file_name_ = name;
-  const auto options = file.own(H5Pcreate(H5P_FILE_ACCESS), "create");
-  file.check(H5Pset_fapl_core(*options, 1 << 20, false), "create");
-  const std::string unique = fmt::format("/dev/null/{}", ++count);
-  file.id_ = file.own(H5Fcreate(unique.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *options), "create");
-  return file;
-}
-
-Dataset File::child(const std::string& name) const {
-  Dataset found;
-  found.file_name_ = file_name_;
-  found.name_ = name.starts_with('/') ? name : '/' + name;
-  found.writing_ = writing_;
-  return found;
-}
-
-Dataset File::streamed_dataset(const std::string& name) const {
-  Dataset found = dataset(name);
-  const Shape shape = found.shape();
-  const auto layout = own(H5Dget_create_plist(found.id()), "open");
-  if (H5Pget_layout(*layout) != H5D_CHUNKED) return found;
-  std::vector<hsize_t> chunk(shape.size());
-  check(H5Pget_chunk(*layout, int(chunk.size()), chunk.data()), "open");
-  // The cache must hold all chunks that are begun and not finished.
-  std::size_t chunks = 1;
-  std::size_t values = 1;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (values > 1) chunks *= ceil_div<std::size_t>(shape[axis], chunk[axis]);
-    values *= chunk[axis];
-  }
-  const std::size_t bytes =
-      std::min<std::size_t>(2 * chunks * values * found.type().bytes, 1 << 30);
-  const auto options = own(H5Pcreate(H5P_DATASET_ACCESS), "open");
-  check(H5Pset_chunk_cache(*options, std::min<std::size_t>(100 * chunks + 1, 1'000'003), bytes, 0),
-        "open");
-  found.id_.reset();  // while it is open, the library keeps its first cache
-  found.id_ = found.own(H5Dopen2(id(), name.c_str(), *options), "open");
-  return found;
-}
-
-std::shared_ptr<Object::Id> File::link_options() const {
-  auto options = own(H5Pcreate(H5P_LINK_CREATE), "write");
-  check(H5Pset_create_intermediate_group(*options, 1), "write");
-  return options;
-}
-
-Object File::create_group(const std::string& name) const {
-  Object group = child(name);
-  group.id_ =
-      group.own(H5Gcreate2(id(), name.c_str(), *link_options(), H5P_DEFAULT, H5P_DEFAULT), "write");
-  return group;
-}
-
 Dataset File::create_dataset(const std::string& name, NumberType type, const Shape& shape) const {
   Dataset created = child(name);
   const auto space = own(new_space(shape), "write");
@@ -326,24 +210,6 @@ Dataset File::create_dataset(const std::string& name, NumberType type, const Sha
                                        H5P_DEFAULT, H5P_DEFAULT),
                             "write");
   return created;
-}
-
-void File::close() {
-  check(H5Fflush(id(), H5F_SCOPE_LOCAL), "write");
-  check(H5Fclose(std::exchange(*id_, H5I_INVALID_HID)), "write");
-}
-
-bool has_signature(const std::filesystem::path& path) {
-  prepare_library();
-  return H5Fis_hdf5(path.c_str()) > 0;
-}
-
-bool written_by_recon(const std::filesystem::path& path) {
-  try {
-    return File::open(path).text_attribute("creator") == creator;
-  } catch (const InputError&) {
-    return false;
-  }
 }
 
 }  // namespace recon::hdf5

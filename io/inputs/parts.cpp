@@ -1,4 +1,4 @@
-#include "io/parts.hpp"
+#include "io/inputs/parts.hpp"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,10 @@
-#include "io/result_file.hpp"
+#include "io/files/result_file.hpp"
 
-#include "io/arrays/array_file.hpp"
-#include "io/datasets.hpp"
-#include "io/geometry_datasets.hpp"
+#include "io/files/map_datasets.hpp"
+#include "io/files/pair_datasets.hpp"
+#include "io/inputs/formats.hpp"
 #include "io/pick_report.hpp"
+#include "io/version.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -92,7 +93,7 @@ void write_result(const OutputFile& output, const Result& result, const std::str
 
 void write_result(const hdf5::File& file, const Result& result, const std::string& config) {
   const Device device = result.inversion.device;
-  write_format_version(file);
+  file.set_attribute("format_version", format_version);
   file.set_attribute("device", fmt::format("{} ({})", to_string(device), describe(device)));
   file.set_attribute("config", config);
   file.set_attribute("reference_sound_speed", result.maps.reference_speed);
@@ -134,7 +135,7 @@ void write_matrix(const OutputFile& output, const ScanMatrix& matrix) {
   output.write_hdf5([&](const hdf5::File& file) {
     const HostMatrix& csr = matrix.csr;
     const Index rows = std::ssize(matrix.pairs);
-    write_format_version(file);
+    file.set_attribute("format_version", format_version);
     const MapWriter axes(file, "/", matrix.axes);
     file.write("/matrix/data", csr.data, {std::ssize(csr.data)}).set_attribute("units", "m");
     file.write("/matrix/indices", csr.indices, {std::ssize(csr.indices)});

@@ -3,17 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "io/hdf5.hpp"
-#include "io/parts.hpp"
+#include "io/hdf5/hdf5.hpp"
+#include "io/inputs/parts.hpp"
 #include "recon/maps.hpp"
 
-// What scan, result and matrix files have in common.
+// Maps and their axes, as scan, result and matrix files hold them.
 
 namespace recon {
-
-/// InputError when the file is of a later version than this release knows.
-void require_known_version(const hdf5::File& file);
-void write_format_version(const hdf5::File& file);
 
 /// The parts x, y, z, sound_speed and attenuation, with `prefix` before their keys.
 Maps read_maps(const Parts& parts, const std::string& prefix);

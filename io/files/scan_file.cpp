@@ -1,10 +1,11 @@
-#include "io/scan_file.hpp"
+#include "io/files/scan_file.hpp"
 
-#include "io/datasets.hpp"
-#include "io/geometry_datasets.hpp"
+#include "io/files/geometry_datasets.hpp"
+#include "io/files/map_datasets.hpp"
 #include "io/inputs/formats.hpp"
 #include "io/signal_datasets.hpp"
 #include "io/size_limits.hpp"
+#include "io/version.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -140,7 +141,7 @@ void write_scan(const hdf5::File& file, const Scan& scan) {
     if (value) file.write(name, std::array{*value}, {}).set_attribute("units", units);
   };
   const Readings& readings = scan.readings;
-  write_format_version(file);
+  file.set_attribute("format_version", format_version);
   write_geometry(file, scan.geometry);
   write_values("/tof", readings.tof, "s");
   write_values("/delay", readings.delay, "s");

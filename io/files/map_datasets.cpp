@@ -1,26 +1,11 @@
-#include "io/datasets.hpp"
-
-#include "kernels/error.hpp"
+#include "io/files/map_datasets.hpp"
 
 namespace recon {
 namespace {
 
-constexpr int format_version = 1;
 constexpr std::array axis_names{"x", "y", "z"};
 
 }  // namespace
-
-void require_known_version(const hdf5::File& file) {
-  const double version = file.number_attribute("format_version").value_or(1);
-  if (!(version <= format_version)) {
-    throw InputError("{}: format_version is {:g}, but this release reads up to {}; update recon",
-                     file.where(), version, format_version);
-  }
-}
-
-void write_format_version(const hdf5::File& file) {
-  file.set_attribute("format_version", format_version);
-}
 
 Arrangement arrange_map(const Part& part, const Axes& axes) {
   std::vector<Axis> expected;

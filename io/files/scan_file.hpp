@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "io/input.hpp"
+#include "io/inputs/input.hpp"
 #include "io/output_file.hpp"
 #include "recon/scan.hpp"
 

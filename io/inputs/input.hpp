@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "io/parts.hpp"
+#include "io/inputs/parts.hpp"
 
 namespace recon {
 

@@ -1,4 +1,4 @@
-#include "io/input.hpp"
+#include "io/inputs/input.hpp"
 
 #include "io/inputs/formats.hpp"
 #include "kernels/error.hpp"
