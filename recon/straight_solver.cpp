@@ -8,10 +8,12 @@
 namespace recon {
 namespace {
 
-/// Below these, a coarser level would save less than it costs.
+/// Below these, thinning the rays or halving the grid would save less than it costs.
 constexpr double fewest_rays = 40'000;
 constexpr int fewest_voxels_across = 64;
-constexpr int most_levels = 3;
+constexpr int most_thinnings = 3;
+/// Beyond this, the voxels are the work, and a coarser level keeps every ray.
+constexpr double most_voxels_per_ray = 8;
 
 constexpr double coarse_slack = 8;
 
@@ -24,8 +26,8 @@ Grid halved(const Grid& grid) {
   return coarse;
 }
 
-/// An evenly scattered quarter of a level's rays, the same in any order and for a ray's reverse.
-std::vector<std::int32_t> quarter(const RaySet& rays, int level) {
+/// An evenly scattered quarter of the rays, the same in any order and for a ray's reverse.
+std::vector<std::int32_t> quarter(const RaySet& rays, int thinnings) {
   // Steps of the R2 sequence, in 64-bit fractions.
   constexpr std::array<std::uint64_t, 2> step{0xC13FA9A902A6328F, 0x91E10DA5C79E7B1D};
   const auto ranks = spatial_ranks(rays.points);
@@ -35,7 +37,7 @@ std::vector<std::int32_t> quarter(const RaySet& rays, int level) {
     const auto [low, high] = std::minmax(ranks[rays.ends[row].from], ranks[rays.ends[row].to]);
     const std::uint64_t hash = low * step[0] + high * step[1];
     rows[count] = row;
-    count += hash >> (62 - 2 * level) == 0 ? 1 : 0;
+    count += hash >> (62 - 2 * thinnings) == 0 ? 1 : 0;
   }
   rows.resize(count);
   return rows;
@@ -44,20 +46,24 @@ std::vector<std::int32_t> quarter(const RaySet& rays, int level) {
 }  // namespace
 
 StraightSolver::StraightSolver(Device device, const RaySet& rays, const Grid& grid,
-                               const RaySettings& settings, std::string method, int level)
+                               const RaySettings& settings, std::string method, int thinnings)
     : method_(std::move(method)),
       grid_(grid),
       matrix_(ray_operator(device, rays, grid, settings)),
       bundles_(bundle_rays(device, rays)) {
-  if (method_ != "tv" || level == most_levels ||
-      rays.team->total(double(rays.size())) < fewest_rays ||
-      std::max({grid.size.x, grid.size.y, grid.size.z}) < fewest_voxels_across) {
+  if (method_ != "tv" || std::max({grid.size.x, grid.size.y, grid.size.z}) < fewest_voxels_across) {
     return;
   }
-  const std::vector<std::int32_t> rows = quarter(rays, level);
-  coarser_rows_ = Array<std::int32_t>(device, rows);
-  coarser_ = std::make_unique<StraightSolver>(device, part_of(rays, rows), halved(grid), settings,
-                                              method_, level + 1);
+  const double count = rays.team->total(double(rays.size()));
+  if (count >= fewest_rays && thinnings < most_thinnings) {
+    const std::vector<std::int32_t> rows = quarter(rays, thinnings);
+    coarser_rows_ = Array<std::int32_t>(device, rows);
+    coarser_ = std::make_unique<StraightSolver>(device, part_of(rays, rows), halved(grid), settings,
+                                                method_, thinnings + 1);
+  } else if (double(grid.voxels()) > most_voxels_per_ray * count) {
+    coarser_ =
+        std::make_unique<StraightSolver>(device, rays, halved(grid), settings, method_, thinnings);
+  }
 }
 
 Solution StraightSolver::solve(const Array<float>& data, const Array<float>& weights,
@@ -79,8 +85,10 @@ Solution StraightSolver::solve_coarser(const Array<float>& data, const Array<flo
                                        const SolverOptions& options) const {
   const Device device = data.device();
   const auto sampled = [&](const Array<float>& values) {
-    Array<float> sample(device, coarser_rows_.size());
-    for_each(device, sample.size(), CopyToRows{coarser_rows_.data(), values.data(), sample.data()});
+    if (!coarser_rows_) return values.clone();
+    Array<float> sample(device, coarser_rows_->size());
+    for_each(device, sample.size(),
+             CopyToRows{coarser_rows_->data(), values.data(), sample.data()});
     return sample;
   };
   return coarser_->solve(

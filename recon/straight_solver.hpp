@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "recon/geometry/ray_set.hpp"
 #include "recon/settings.hpp"
@@ -9,12 +10,12 @@
 namespace recon {
 
 /// Solves for any number of images along one set of straight rays, with one set-up.
-/// The default solver starts from the answer to a far cheaper problem: a quarter of the rays on
-/// voxels twice the size.
+/// The default solver starts from the answer to a far cheaper problem: voxels twice the size and,
+/// where there are many rays, a quarter of them.
 class StraightSolver {
  public:
   StraightSolver(Device device, const RaySet& rays, const Grid& grid, const RaySettings& settings,
-                 std::string method, int level = 0);
+                 std::string method, int thinnings = 0);
 
   [[nodiscard]] LinearOperator& matrix() const { return *matrix_; }
   [[nodiscard]] const RayGroups& bundles() const { return bundles_; }
@@ -31,7 +32,7 @@ class StraightSolver {
   std::unique_ptr<LinearOperator> matrix_;
   RayGroups bundles_;
   std::unique_ptr<StraightSolver> coarser_;
-  Array<std::int32_t> coarser_rows_;
+  std::optional<Array<std::int32_t>> coarser_rows_;  ///< unset: all
 };
 
 }  // namespace recon

@@ -17,7 +17,7 @@ RECON_CUDA_FOR_EACH(recon::Weigh);
 RECON_CUDA_SUM(recon::Values);
 RECON_CUDA_SUM(recon::Squares);
 RECON_CUDA_SUM(recon::SurveyRows);
-RECON_CUDA_SUM(recon::ValuesAndSquares);
+RECON_CUDA_SUM(recon::BlockSumAndSquare);
 RECON_CUDA_SUM(recon::MeasureChange);
 RECON_CUDA_SUM(recon::SquaredGroupSums);
 

@@ -75,10 +75,27 @@ struct SurveyRows {
   }
 };
 
-struct ValuesAndSquares {
-  const float* values;
+/// An image's sum over one block of voxels, and the square of that.
+struct BlockSumAndSquare {
+  const float* image;
+  Extent size;
+  Extent block;
+  Extent blocks{ceil_div(size.x, block.x), ceil_div(size.y, block.y), ceil_div(size.z, block.z)};
 
-  RECON_KERNEL Terms<2> operator()(Index i) const { return {values[i], values[i] * values[i]}; }
+  RECON_KERNEL Terms<2> operator()(Index i) const {
+    const int at = int(i);
+    const Extent first =
+        block * Extent{at % blocks.x, at / blocks.x % blocks.y, at / blocks.x / blocks.y};
+    const Extent end = first + block;
+    float sum = 0;
+    for (int z = first.z; z < std::min(end.z, size.z); ++z) {
+      for (int y = first.y; y < std::min(end.y, size.y); ++y) {
+        const float* const row = image + (Index{z} * size.y + y) * size.x;
+        for (int x = first.x; x < std::min(end.x, size.x); ++x) sum += row[x];
+      }
+    }
+    return {sum, sum * sum};
+  }
 };
 
 /// The squared change since the snapshot and the squared size, where the rays are. Renews the

@@ -16,6 +16,7 @@ struct State {
   double bundle_squares;
   double variation;
   double shared_noise = INFINITY;  ///< the least variance seen so far
+  int adaptations;                 ///< so far
   float threshold;                 ///< of the Huber loss
   float penalty;                   ///< on the summed gradient lengths
 };
@@ -24,6 +25,9 @@ struct State {
 struct Adapt {
   static constexpr double huber_sigmas = 1.345;
   static constexpr double clipped_variance = 0.7102;  ///< of a unit normal, clipped there
+
+  /// Later ones fade, or a slow solve's swings and the penalty would drive each other.
+  static constexpr double free_adaptations = 20;
 
   double rows;
   double least_threshold;
@@ -42,9 +46,11 @@ struct Adapt {
     state->shared_noise = std::fmin(state->shared_noise, noise.shared);
     const double least = penalty_per_noise * std::sqrt(noise.independent);
     const double full = penalty_per_noise * std::sqrt(noise.independent + state->shared_noise);
-    state->penalty =
-        float(fixed_penalty >= 0 ? fixed_penalty
-                                 : std::fmax(least, std::fmin(full, most_for_shared_noise)));
+    const double wanted = fixed_penalty >= 0
+                              ? fixed_penalty
+                              : std::fmax(least, std::fmin(full, most_for_shared_noise));
+    const double lateness = std::fmax(++state->adaptations / free_adaptations, 1.0);
+    state->penalty += float((wanted - state->penalty) / (lateness * lateness));
   }
 };
 

@@ -1,6 +1,21 @@
 #include "recon/solvers/survey.hpp"
 
 namespace recon {
+namespace {
+
+/// The voxels that make a block which several rays pass. In a smaller one, a ray would meet only
+/// itself, and the density would grow as the voxels shrink.
+Extent shared_block(const Grid& grid, double rows, double length) {
+  constexpr double rays_per_block = 8;
+  const double side = length * std::pow(rays_per_block / rows, 1.0 / (grid.dimensions - 1));
+  Extent block{1, 1, 1};
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    block.at(axis) = int(std::clamp(side / grid.spacing[axis], 1.0, double(grid.size[axis])));
+  }
+  return block;
+}
+
+}  // namespace
 
 Survey::Survey(const LinearProblem& problem)
     : lengths(problem.matrix.device(), problem.matrix.rows()),
@@ -28,8 +43,11 @@ Survey::Survey(const LinearProblem& problem)
   if (signal == 0) signal = weight = 1;  // any scale will do for data that are all zero
   matrix.apply_adjoint(loads, curvature);
   matrix.apply_adjoint(marks, coverage);
-  const auto sums = fetch_sum(device, coverage.size(), ValuesAndSquares{coverage.data()});
-  density = weight * weight * sums[1] / sums[0] / problem.grid.voxel_volume();
+  const Grid& grid = problem.grid;
+  const BlockSumAndSquare by_block{coverage.data(), grid.size, shared_block(grid, rows, length)};
+  const auto sums = fetch_sum(device, volume(by_block.blocks), by_block);
+  density =
+      weight * weight * sums[1] / sums[0] / (grid.voxel_volume() * double(volume(by_block.block)));
 }
 
 }  // namespace recon

@@ -14,9 +14,6 @@ namespace {
 constexpr int denoising_steps = 10;
 constexpr double tolerance = 5e-3;
 
-/// Relative to the typical one. It limits the steps of voxels that few rays or none pass.
-constexpr double least_curvature = 0.1;
-
 /// Relative to the data. Without noise most rays fit exactly, and a threshold that followed them
 /// would pass off the rays through small features as outliers.
 constexpr double least_threshold = 0.1;
@@ -34,6 +31,15 @@ double penalty_per_noise(const Grid& grid, const Survey& survey) {
          grid.voxel_volume() / grid.shortest_side();
 }
 
+double mean_side(const Grid& grid) { return std::pow(grid.voxel_volume(), 1.0 / grid.dimensions); }
+
+/// Limits the steps of voxels that few rays or none pass: the denoising cannot follow long ones.
+double least_curvature(const Grid& grid, const Survey& survey) {
+  const double typical = survey.density * grid.voxel_volume() * survey.length;
+  const double of_one_ray = survey.weight * survey.weight * mean_side(grid) * survey.length;
+  return std::max(0.1 * typical, 3 * of_one_ray);
+}
+
 template <int Dimensions>
 class TvSolver {
  public:
@@ -44,18 +50,15 @@ class TvSolver {
         options_(options),
         gradient_(problem.grid),
         // AᵀA's condition number is about a ray's length in voxels.
-        dual_step_(float(
-            (Dimensions == 2 ? 0.9 : 0.6) *
-            std::sqrt(std::pow(problem.grid.voxel_volume(), 1.0 / Dimensions) / survey.length))),
+        dual_step_(float((Dimensions == 2 ? 0.9 : 0.6) *
+                         std::sqrt(mean_side(problem.grid) / survey.length))),
         image_(std::move(start)) {}
 
   Solution run() {
     Iterations iterations(problem_.matrix, survey_, options_, tolerance);
-    const double typical_curvature =
-        survey_.density * problem_.grid.voxel_volume() * survey_.length;
     over_voxels(tv::ChooseSteps<Dimensions>{gradient_, survey_.curvature.data(),
-                                            float(least_curvature * typical_curvature), dual_step_,
-                                            steps_.data(), flux_steps_.data()});
+                                            float(least_curvature(problem_.grid, survey_)),
+                                            dual_step_, steps_.data(), flux_steps_.data()});
     compare_with_data(1);
     adapt(iterations.record());
     while (iterations.next(image_)) {

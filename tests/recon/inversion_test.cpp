@@ -104,6 +104,18 @@ TEST_P(Inversions, ChosenWeightHardlyDependsOnVoxelSize) {
   EXPECT_NEAR(run(scan, on(GetParam(), 100)).convergence[0].weight / coarse, 1, 0.2);
 }
 
+TEST_P(Inversions, AFewRaysSettleOnTheSameImageOnAnyGrid) {
+  for (const int elements : {7, 12}) {
+    const Measurements scan = Discs{}.scan(elements, noise);
+    const Inversion coarse = run(scan, on(GetParam(), 50));
+    const Inversion fine = run(scan, on(GetParam(), 200));
+    EXPECT_TRUE(coarse.convergence[0].settled && fine.convergence[0].settled);
+    EXPECT_NEAR(fine.convergence[0].weight / coarse.convergence[0].weight, 1, 0.2);
+    EXPECT_NEAR(error(fine), error(coarse), 1);
+    EXPECT_LT(error(fine), 18);
+  }
+}
+
 TEST_P(Inversions, AGivenWeightMeansTheSameForAnyRayCount) {
   Measurements scan = Discs{}.scan(64, noise);
   Settings settings = on(GetParam());
