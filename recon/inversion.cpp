@@ -7,6 +7,7 @@
 #include "recon/plan.hpp"
 #include "recon/quantities.hpp"
 #include "recon/refraction/refracted_solver.hpp"
+#include "recon/solvers/method.hpp"
 #include "recon/straight_solver.hpp"
 
 namespace recon {
@@ -129,8 +130,11 @@ Inversion invert(const Measurements& measurements, const Grid& grid, const Setti
   const Index slices = measurements.slices;
   const bool has_loss = !measurements.loss.empty();
   const Plan plan = plan_inversion(measurements, grid, slices * (has_loss ? 2 : 1), settings);
-  if (settings.solver.method == "sart" && settings.solver.weight.value_or(0) > 0) {
-    observer.warn("solver.weight has no effect on sart, which only solver.iterations regularises");
+  const Method& method = solver_method(settings.solver.method);
+  if (method.weight_for_scatter == nullptr && settings.solver.weight.value_or(0) > 0) {
+    observer.warn(
+        fmt::format("solver.weight has no effect on {}, which only solver.iterations regularises",
+                    method.name));
   }
 
   using Clock = std::chrono::steady_clock;

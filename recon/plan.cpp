@@ -7,6 +7,7 @@
 #include "kernels/rays/tiled_rays.hpp"
 #include "recon/rays/ray_operator.hpp"
 #include "recon/refraction/path_operator.hpp"
+#include "recon/sampling.hpp"
 
 namespace recon {
 namespace {
@@ -33,13 +34,11 @@ Size estimate_size(Device device, const RaySet& rays, const Grid& grid, std::str
   Size size{.rows = double(rays.size()),
             .voxels = double(grid.voxels()),
             .staged_cells = double(tiling.staged_cells())};
-  const Index samples = std::min<Index>(rays.size(), 1000);
-  const double each = size.rows / double(samples);
+  const std::vector<Index> sample = spread_indices(rays.size(), 1000);
+  const double each = size.rows / double(sample.size());
   tracer.with_model([&]<class Model>(Model) {
-    for (Index i = 0; i < samples; ++i) {
-      // Golden-ratio steps fall into no rhythm of the array.
-      const double at = std::fmod(double(i) * 0.6180339887498949, 1);
-      const Path path = tracer.trace<Model>(rays.ends[each > 1 ? Index(at * size.rows) : i]);
+    for (const Index ray : sample) {
+      const Path path = tracer.trace<Model>(rays.ends[ray]);
       size.steps += each * step_count(path);
       for (int step = 0; step < step_count(path); ++step) {
         visit_entries<Model>(path, step, grid.size, [&](int, float) { size.entries += each; });

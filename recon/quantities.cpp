@@ -1,6 +1,7 @@
 #include "recon/quantities.hpp"
 
 #include "kernels/solvers/maps.hpp"
+#include "recon/solvers/method.hpp"
 
 namespace recon {
 namespace {
@@ -40,9 +41,8 @@ SolverOptions slowness_options(const SolverSettings& settings, double reference_
 SolverOptions attenuation_options(const SolverSettings& settings, double loss_scatter) {
   // An image can fit errors that neighbouring rays share, so the residual does not reveal them.
   std::optional<double> weight = settings.weight;
-  if (!weight && loss_scatter > 0) {
-    weight = settings.method == "lsqr" ? std::pow(15 * loss_scatter, 3) : 8 * loss_scatter;
-  }
+  const auto for_scatter = solver_method(settings.method).weight_for_scatter;
+  if (!weight && loss_scatter > 0 && for_scatter != nullptr) weight = for_scatter(loss_scatter);
   return {.iterations = settings.iterations, .weight = weight, .bounds = {.lower = 0}};
 }
 

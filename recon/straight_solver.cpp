@@ -4,6 +4,7 @@
 #include "recon/geometry/spatial_order.hpp"
 #include "recon/rays/bundles.hpp"
 #include "recon/rays/ray_operator.hpp"
+#include "recon/solvers/method.hpp"
 
 namespace recon {
 namespace {
@@ -51,7 +52,8 @@ StraightSolver::StraightSolver(Device device, const RaySet& rays, const Grid& gr
       grid_(grid),
       matrix_(ray_operator(device, rays, grid, settings)),
       bundles_(bundle_rays(device, rays)) {
-  if (method_ != "tv" || std::max({grid.size.x, grid.size.y, grid.size.z}) < fewest_voxels_across) {
+  if (!solver_method(method_).starts_coarse ||
+      std::max({grid.size.x, grid.size.y, grid.size.z}) < fewest_voxels_across) {
     return;
   }
   const double count = rays.team->total(double(rays.size()));
@@ -73,7 +75,7 @@ Solution StraightSolver::solve(const Array<float>& data, const Array<float>& wei
     const Solution coarse = solve_coarser(data, weights, options);
     start = Array<float>(data.device(), grid_.voxels());
     for_each_voxel(data.device(), grid_.size,
-                   Refine{coarse.image.data(), coarser_->grid_.size, grid_.size, start.data()});
+                   Refine{{coarse.image.data(), coarser_->grid_.size}, grid_.size, start.data()});
     options.start = &start;
     // Finer voxels only lessen the model's error.
     options.most_weight = std::min(options.most_weight, coarse.convergence.weight);

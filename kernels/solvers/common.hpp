@@ -142,3 +142,16 @@ struct ResidualNoise {
 using Record = std::array<double, 2>;
 
 }  // namespace recon
+
+#ifdef RECON_BUILD_SOLVER_KERNELS
+RECON_CUDA_FOR_EACH(recon::Fill);
+RECON_CUDA_FOR_EACH(recon::Confine);
+RECON_CUDA_FOR_EACH(recon::Residual);
+RECON_CUDA_FOR_EACH(recon::Weigh);
+RECON_CUDA_SUM(recon::Values);
+RECON_CUDA_SUM(recon::Squares);
+RECON_CUDA_SUM(recon::SurveyRows);
+RECON_CUDA_SUM(recon::BlockSumAndSquare);
+RECON_CUDA_SUM(recon::MeasureChange);
+RECON_CUDA_SUM(recon::SquaredGroupSums);
+#endif

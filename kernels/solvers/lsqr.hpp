@@ -153,3 +153,14 @@ struct Report {
 };
 
 }  // namespace recon::lsqr
+
+#ifdef RECON_BUILD_SOLVER_KERNELS
+RECON_CUDA_SUM(recon::lsqr::NextRayU);
+RECON_CUDA_STENCIL(recon::lsqr::NextGradientU);
+RECON_CUDA_FOR_EACH(recon::lsqr::TakeBeta);
+RECON_CUDA_STENCIL(recon::lsqr::NextV);
+RECON_CUDA_FOR_EACH(recon::lsqr::Rotate);
+RECON_CUDA_FOR_EACH(recon::lsqr::Advance);
+RECON_CUDA_SUM(recon::lsqr::FollowResidual);
+RECON_CUDA_FOR_EACH(recon::lsqr::Report);
+#endif

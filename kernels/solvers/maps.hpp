@@ -7,14 +7,14 @@
 
 namespace recon {
 
-/// Counts the measured values, and adds up their sigmas' logarithms. `sigma` may be null.
+/// Counts the measured values, and adds up their sigmas' logarithms.
 struct SurveySigmas {
   const float* values;
   const float* sigma;
 
   RECON_KERNEL Terms<2> operator()(Index i) const {
     if (!std::isfinite(values[i])) return {0, 0};
-    return {1, sigma != nullptr ? std::log(sigma[i]) : 0};
+    return {1, std::log(sigma[i])};
   }
 };
 
@@ -63,3 +63,11 @@ struct Multiply {
 };
 
 }  // namespace recon
+
+#ifdef RECON_BUILD_SOLVER_KERNELS
+RECON_CUDA_SUM(recon::SurveySigmas);
+RECON_CUDA_FOR_EACH(recon::WeighRows);
+RECON_CUDA_FOR_EACH(recon::MarkUsed);
+RECON_CUDA_FOR_EACH(recon::ToSoundSpeed);
+RECON_CUDA_FOR_EACH(recon::Multiply);
+#endif

@@ -34,3 +34,8 @@ struct Correct {
 };
 
 }  // namespace recon::sart
+
+#ifdef RECON_BUILD_SOLVER_KERNELS
+RECON_CUDA_SUM(recon::sart::Correction);
+RECON_CUDA_FOR_EACH(recon::sart::Correct);
+#endif

@@ -171,3 +171,13 @@ struct GradientLengths {
 };
 
 }  // namespace recon::tv
+
+#ifdef RECON_BUILD_SOLVER_KERNELS
+RECON_CUDA_FOR_EACH(recon::tv::Adapt);
+RECON_CUDA_SUM(recon::tv::UpdateRows);
+RECON_CUDA_FOR_EACH(recon::tv::Descend);
+RECON_CUDA_STENCIL(recon::tv::ChooseSteps);
+RECON_CUDA_STENCIL(recon::tv::ApplyFlux);
+RECON_CUDA_STENCIL(recon::tv::UpdateFlux);
+RECON_CUDA_STENCIL(recon::tv::GradientLengths);
+#endif

@@ -36,13 +36,13 @@ double spacing_for_density(const RaySet& rays, Point lengths) {
 
 Grid choose_grid(const RaySet& rays, const GridSettings& settings) {
   if (rays.size() == 0) throw InputError("there are no rays to lay a grid around");
-  const RayStatistics found = ray_statistics(rays);
+  const Box box = ray_statistics(rays).box;
   Grid grid{.dimensions = rays.dimensions};
   Point lengths;
   for (int axis = 0; axis < rays.dimensions; ++axis) {
-    const double middle = settings.center.value_or(0.5 * (found.low + found.high))[axis];
+    const double middle = settings.center.value_or(box.middle())[axis];
     grid.center.at(axis) = middle;
-    lengths.at(axis) = 2 * std::max(found.high[axis] - middle, middle - found.low[axis]);
+    lengths.at(axis) = 2 * std::max(box.high[axis] - middle, middle - box.low[axis]);
   }
 
   double even = spacing_for_density(rays, lengths);

@@ -16,13 +16,6 @@ constexpr double same_place = 1e-6;
 
 }  // namespace
 
-void Box::include(Point point) {
-  for (int axis = 0; axis < 3; ++axis) {
-    low.at(axis) = std::min(low[axis], point[axis]);
-    high.at(axis) = std::max(high[axis], point[axis]);
-  }
-}
-
 Layout::Layout(ScanGeometry geometry, int grid_dimensions)
     : geometry_(std::move(geometry)),
       per_shot_(geometry_.per_shot()),

@@ -11,17 +11,6 @@
 
 namespace recon {
 
-/// The smallest box around some points.
-struct Box {
-  Point low{HUGE_VAL, HUGE_VAL, HUGE_VAL};
-  Point high{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
-
-  void include(Point point);
-  [[nodiscard]] Point lengths() const { return high - low; }
-  [[nodiscard]] Point middle() const { return 0.5 * (low + high); }
-  [[nodiscard]] double longest() const { return std::max({lengths().x, lengths().y, lengths().z}); }
-};
-
 /// A scan's geometry laid out in the world, as slices that share one set of slots. A slot is one
 /// pair in one pose, and slot i of the scan's slice s is its measurement s · slots() + i.
 ///

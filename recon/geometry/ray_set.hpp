@@ -5,14 +5,13 @@
 #include <vector>
 
 #include "kernels/rays/ray_ends.hpp"
-#include "kernels/vec3.hpp"
+#include "recon/geometry/box.hpp"
 #include "recon/team/team.hpp"
 
 namespace recon {
 
 struct RayStatistics {
-  Point low;  ///< corner of the box around the rays
-  Point high;
+  Box box;
   double mean_length = 0;
   double longest = 0;
   bool reciprocal = false;  ///< whether most places that send also receive, as in a ring
@@ -30,6 +29,15 @@ struct RaySet {
   [[nodiscard]] Point from(Index ray) const { return points[ends[ray].from]; }
   [[nodiscard]] Point to(Index ray) const { return points[ends[ray].to]; }
   [[nodiscard]] double length(Index ray) const { return norm(to(ray) - from(ray)); }
+};
+
+/// The places of a set's points, in spatial order, and what happens at each.
+struct Places {
+  std::vector<std::int32_t> of_point;
+  std::vector<std::uint8_t> sends;
+  std::vector<std::uint8_t> receives;
+
+  explicit Places(const RaySet& rays);
 };
 
 /// Of the whole set, also for a part of it. There must be at least one ray.

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "recon/phantoms/phantom.hpp"
+#include "recon/phantoms/refracted_phantom.hpp"
 #include "recon/phantoms/scanner.hpp"
-#include "recon/refraction/refracted_phantom.hpp"
 #include "recon/scan.hpp"
 
 namespace recon {

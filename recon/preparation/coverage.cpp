@@ -3,7 +3,7 @@
 #include <array>
 
 #include "kernels/error.hpp"
-#include "recon/geometry/layout.hpp"
+#include "kernels/rays/path.hpp"
 #include "recon/sampling.hpp"
 
 namespace recon {
@@ -55,37 +55,18 @@ double crossing_degrees(const RaySet& rays, const std::vector<Index>& sample, co
   return std::asin(std::sqrt(median(spreads))) * 180 / std::numbers::pi;
 }
 
-bool crosses(const Grid& grid, Point from, Point to) {
-  double enter = 0;
-  double leave = 1;
-  for (int axis = 0; axis < grid.dimensions; ++axis) {
-    const double low = grid.corner()[axis] - from[axis];
-    const double high = low + grid.lengths()[axis];
-    const double step = to[axis] - from[axis];
-    if (step == 0 && (low > 0 || high < 0)) return false;
-    if (step == 0) continue;
-    enter = std::max(enter, std::min(low / step, high / step));
-    leave = std::min(leave, std::max(low / step, high / step));
-  }
-  return enter < leave;
-}
-
 }  // namespace
 
 void check_coverage(const RaySet& rays, const Grid& grid, const Observer& observer) {
   const std::vector<Index> sample = spread_indices(rays.size(), 4096);
-  Box box;
-  for (const Index ray : sample) {
-    box.include(rays.from(ray));
-    box.include(rays.to(ray));
-  }
+  const Box box = ray_statistics(rays).box;
   if (std::min(grid.spacing.x, grid.spacing.y) > 1.5 * box.longest()) {
     throw InputError(
         "grid.spacing: one voxel of {:g} m is larger than the array, {:.3g} m; a bare number is in "
         "metres, so write the unit, as in `1 mm`",
         grid.spacing.x, box.longest());
   }
-  const auto hits = [&](Index ray) { return crosses(grid, rays.from(ray), rays.to(ray)); };
+  const auto hits = [&](Index ray) { return clip(grid, rays.from(ray), rays.to(ray)).length > 0; };
   if (std::ranges::none_of(sample, hits) && sample_where(rays.size(), hits).empty()) {
     throw InputError(
         "grid.center: no ray crosses the grid; the rays lie around ({:.3g}, {:.3g}, {:.3g}) m",

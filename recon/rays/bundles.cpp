@@ -11,7 +11,7 @@ Neighbourhoods::Neighbourhoods(const RaySet& rays) {
   for (Point& cube : cubes) {
     for (int axis = 0; axis < 3; ++axis) {
       // Counted from the array's own corner, so that moving the array changes nothing.
-      cube.at(axis) = std::floor((cube[axis] - statistics.low[axis]) / side);
+      cube.at(axis) = std::floor((cube[axis] - statistics.box.low[axis]) / side);
     }
   }
   of_point = spatial_ranks(cubes);

@@ -2,7 +2,6 @@
 
 #include "kernels/cpu/tasks.hpp"
 #include "kernels/refraction/time_fields.hpp"
-#include "recon/geometry/spatial_order.hpp"
 
 namespace recon {
 namespace {
@@ -10,10 +9,7 @@ namespace {
 /// Spatial ranks in which the side of the array with fewer elements comes first. A path starts at
 /// its end of lower rank, so only that side needs fields.
 std::vector<std::int32_t> ranks_with_sources_first(const RaySet& rays) {
-  std::vector<std::int32_t> ranks = spatial_ranks(rays.points);
-  std::vector<std::uint8_t> sends(ranks.size());
-  std::vector<std::uint8_t> receives(ranks.size());
-  for (const RayEnds ray : rays.ends) sends[ranks[ray.from]] = receives[ranks[ray.to]] = 1;
+  auto [ranks, sends, receives] = Places(rays);
   const auto& is_source =
       std::ranges::count(sends, 1) <= std::ranges::count(receives, 1) ? sends : receives;
   for (std::int32_t& rank : ranks) rank += is_source[rank] != 0 ? 0 : std::int32_t(ranks.size());

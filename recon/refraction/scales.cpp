@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "kernels/error.hpp"
-#include "kernels/refraction/interpolate.hpp"
+#include "kernels/interpolate.hpp"
 
 namespace recon {
 
 Grid lattice_around(const RaySet& rays, const Grid& grid, double spacing) {
-  const RayStatistics box = ray_statistics(rays);
+  const Box box = ray_statistics(rays).box;
   const double most_nodes = std::clamp(4.0 * double(grid.voxels()), 1e6, 1e9);
   Grid lattice{.dimensions = grid.dimensions};
   for (double nodes = INFINITY; nodes > most_nodes; spacing *= 1.1) {

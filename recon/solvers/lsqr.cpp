@@ -4,7 +4,7 @@
 #include "kernels/solvers/lsqr.hpp"
 
 #include "recon/solvers/iterations.hpp"
-#include "recon/solvers/methods.hpp"
+#include "recon/solvers/method.hpp"
 
 namespace recon {
 namespace {
@@ -127,13 +127,16 @@ class LsqrSolver {
   Array<float> residual_{device_, projection_.size()};
 };
 
-}  // namespace
-
 Solution solve_lsqr(const LinearProblem& problem, const Survey& survey,
                     const SolverOptions& options, Array<float> image) {
   return problem.grid.dimensions == 2
              ? LsqrSolver<2>(problem, survey, std::move(image)).run(options)
              : LsqrSolver<3>(problem, survey, std::move(image)).run(options);
 }
+
+}  // namespace
+
+extern const Method lsqr_method{"lsqr", solve_lsqr,
+                                [](double scatter) { return std::pow(15 * scatter, 3); }};
 
 }  // namespace recon

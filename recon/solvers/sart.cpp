@@ -4,9 +4,10 @@
 #include "kernels/solvers/sart.hpp"
 
 #include "recon/solvers/iterations.hpp"
-#include "recon/solvers/methods.hpp"
+#include "recon/solvers/method.hpp"
 
 namespace recon {
+namespace {
 
 Solution solve_sart(const LinearProblem& problem, const Survey& survey,
                     const SolverOptions& options, Array<float> image) {
@@ -40,5 +41,9 @@ Solution solve_sart(const LinearProblem& problem, const Survey& survey,
   }
   return {std::move(image), iterations.history({})};
 }
+
+}  // namespace
+
+extern const Method sart_method{"sart", solve_sart};
 
 }  // namespace recon

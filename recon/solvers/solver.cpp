@@ -2,20 +2,12 @@
 
 #include <algorithm>
 
-#include "recon/solvers/methods.hpp"
+#include "recon/solvers/method.hpp"
 
 namespace recon {
-namespace {
 
-struct Method {
-  std::string_view name;
-  decltype(&solve_tv) run;
-};
-
-constexpr std::array<Method, 3> methods{
-    {{"tv", solve_tv}, {"lsqr", solve_lsqr}, {"sart", solve_sart}}};
-
-}  // namespace
+extern const Method tv_method, lsqr_method, sart_method;
+constexpr std::array methods{&tv_method, &lsqr_method, &sart_method};
 
 std::vector<std::string> solver_names() {
   std::vector<std::string> names(methods.size());
@@ -23,11 +15,14 @@ std::vector<std::string> solver_names() {
   return names;
 }
 
+const Method& solver_method(std::string_view name) {
+  const auto* const found = std::ranges::find(methods, name, &Method::name);
+  if (found == methods.end()) throw InputError("there is no solver named '{}'", name);
+  return **found;
+}
+
 Solution solve(std::string_view method, const LinearProblem& problem,
                const SolverOptions& options) {
-  const auto* const found = std::ranges::find(methods, method, &Method::name);
-  if (found == methods.end()) throw InputError("there is no solver named '{}'", method);
-
   const Device device = problem.matrix.device();
   Array<float> image = options.start != nullptr
                            ? options.start->clone()
@@ -35,7 +30,7 @@ Solution solve(std::string_view method, const LinearProblem& problem,
   for_each(device, image.size(), Confine{options.bounds, image.data()});
   const Survey survey(problem);
   if (survey.rows == 0) return {std::move(image), {}};
-  return found->run(problem, survey, options, std::move(image));
+  return solver_method(method).run(problem, survey, options, std::move(image));
 }
 
 }  // namespace recon

@@ -6,7 +6,7 @@
 
 #include "recon/rays/bundles.hpp"
 #include "recon/solvers/iterations.hpp"
-#include "recon/solvers/methods.hpp"
+#include "recon/solvers/method.hpp"
 
 namespace recon {
 namespace {
@@ -154,13 +154,15 @@ class TvSolver {
   Array<float> clipped_ = per_row();
 };
 
-}  // namespace
-
 Solution solve_tv(const LinearProblem& problem, const Survey& survey, const SolverOptions& options,
                   Array<float> image) {
   return problem.grid.dimensions == 2
              ? TvSolver<2>(problem, survey, options, std::move(image)).run()
              : TvSolver<3>(problem, survey, options, std::move(image)).run();
 }
+
+}  // namespace
+
+extern const Method tv_method{"tv", solve_tv, [](double scatter) { return 8 * scatter; }, true};
 
 }  // namespace recon

@@ -1,4 +1,4 @@
-#include "recon/refraction/refracted_phantom.hpp"
+#include "recon/phantoms/refracted_phantom.hpp"
 
 #include "recon/geometry/default_grid.hpp"
 #include "recon/plan.hpp"
