@@ -72,9 +72,9 @@ void write_pick_report(const hdf5::File& file, const PickReport& report,
   if (report.traces > 0) {
     for (const FaultKind& kind : fault_kinds) {
       write_list(fmt::format("/faults/{}_emitters", kind.name),
-                 having(kind.fault, report.faults.emitters));
+                 report.faults.having(kind.fault).emitters);
       write_list(fmt::format("/faults/{}_receivers", kind.name),
-                 having(kind.fault, report.faults.receivers));
+                 report.faults.having(kind.fault).receivers);
     }
   }
   if (!report.calibration) return;

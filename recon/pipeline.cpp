@@ -40,7 +40,8 @@ Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
       pick_and_calibrate(scan, settings.picking, settings.device, observer, *settings.team);
   picking.onset = std::vector<float>();
   Layout layout(std::move(scan.geometry), settings.grid.dimensions);
-  auto [measurements, findings] = measure(scan, layout, observer);
+  auto [measurements, findings] =
+      measure(scan, layout, observer, picking.faults.having(fault_dead));
   if (picking.traces > 0) findings.reference.source = picking.speed_source;
   check_bounds(settings.solver, measurements.reference_speed);
   const Grid grid = choose_grid(measurements.rays, settings.grid);

@@ -86,6 +86,8 @@ struct Compare {
   ShotView object;
   ShotView water;
   Pulse model;
+  bool is_model_clipped;
+  bool pulses_ring;
   const float* disparity;  ///< for the stereo picker
   int columns;
   int width;
@@ -141,15 +143,23 @@ struct Compare {
 
     // The phase is the finer clock, until several paths overlap; then the leading edge is truer.
     float share = picker == Picker::envelope || picker == Picker::aic ? 1 : 0;
-    if (picker == Picker::combined && (pick.flags & pick_clipped) == 0) {
+    const bool is_clipped =
+        (pick.flags & pick_clipped) != 0 || (water.arrivals == nullptr && is_model_clipped);
+    if (picker == Picker::combined && !is_clipped) {
       share = distortion / (distortion + 0.003F + 20 * noise);
     }
     const float edge = picker == Picker::aic ? pulse.arrival.onset - reference.arrival.onset
                                              : pulse.arrival.rise - reference.arrival.rise;
     const auto delay = [&](float crest) {
+      const auto cycles_to = [&](float guide) {
+        return found.period * std::floor((guide - crest) / found.period + 0.5F);
+      };
+      // Clipping lengthens a ringing pulse at its tail, which drags the correlation along.
+      if (is_clipped && pulses_ring) crest += cycles_to(edge);
       if (picker == Picker::stereo) {
-        const float guide = disparity[row * columns + pulse.arrival.peak];
-        crest += found.period * std::floor((guide - crest) / found.period + 0.5F);
+        // The neighbours decide only between crests that this trace cannot tell apart.
+        const float jump = cycles_to(disparity[row * columns + pulse.arrival.peak]);
+        if (spread * spread * jump * jump < 4 * found.incoherence) crest += jump;
       }
       return seconds(shift + crest + share * (edge - crest));
     };

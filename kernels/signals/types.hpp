@@ -14,6 +14,12 @@ struct Gate {
   int last = 0;
 };
 
+/// Where a scanner clips; NaN if it is not seen to.
+struct SampleLimits {
+  float low = NAN;
+  float high = NAN;
+};
+
 /// The first pulse in one window. Times are in columns.
 struct Arrival {
   bool found = false;  ///< a whole pulse, well above the noise
@@ -52,5 +58,10 @@ struct TracePick {
   float noise = NAN;  ///< as in Arrival
   std::uint8_t flags = 0;
 };
+
+/// Whether the trace held anything at all, if only noise.
+inline bool is_recorded(const TracePick& pick) {
+  return pick.noise > 0 || (pick.flags & pick_heard) != 0;
+}
 
 }  // namespace recon

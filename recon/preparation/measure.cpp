@@ -173,8 +173,9 @@ void add_sigma_and_loss(const Scan& scan, const Layout& layout, Measurements& me
 }
 
 void report(const Findings& findings, const Census& census, const Layout& layout,
-            const char* dataset, const Observer& observer) {
-  if (findings.dead.pairs > 0) {
+            const char* dataset, const DeadElements& named, const Observer& observer) {
+  if (!std::ranges::includes(named.emitters, findings.dead.emitters) ||
+      !std::ranges::includes(named.receivers, findings.dead.receivers)) {
     observer.warn(fmt::format("no usable time for {} (counted from 0): {} pairs dropped",
                               name_elements(findings.dead, layout.geometry()),
                               findings.dead.pairs));
@@ -192,7 +193,8 @@ void report(const Findings& findings, const Census& census, const Layout& layout
 
 }  // namespace
 
-Measured measure(const Scan& scan, const Layout& layout, const Observer& observer) {
+Measured measure(const Scan& scan, const Layout& layout, const Observer& observer,
+                 const DeadElements& named) {
   const char* const dataset = scan.readings.delay.empty() ? "/tof" : "/delay";
   Findings findings{find_reference(scan, layout)};
   if (scan.readings.delay.empty()) check_for_mix_ups(scan, layout);
@@ -205,7 +207,7 @@ Measured measure(const Scan& scan, const Layout& layout, const Observer& observe
                      scan.name, dataset);
   }
   findings.dead = find_dead_elements(layout, census.states);
-  report(findings, census, layout, dataset, observer);
+  report(findings, census, layout, dataset, named, observer);
 
   for (std::uint8_t& state : census.states) state &= slot_usable;
   std::vector<Index> origin = flagged(census.states);

@@ -23,7 +23,9 @@ struct Measured {
 };
 
 /// Delays against the reference medium along every usable ray. Warns of what it drops or repairs.
-/// The geometry is the layout's; that of `scan` is not looked at.
-Measured measure(const Scan& scan, const Layout& layout, const Observer& observer = {});
+/// The geometry is the layout's; that of `scan` is not looked at. Dead elements that were
+/// `named` before get no second warning.
+Measured measure(const Scan& scan, const Layout& layout, const Observer& observer = {},
+                 const DeadElements& named = {});
 
 }  // namespace recon

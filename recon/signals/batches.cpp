@@ -4,8 +4,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "kernels/cpu/tasks.hpp"
-
 namespace recon {
 namespace {
 
@@ -17,12 +15,14 @@ constexpr Index read_bytes = 384 << 10;
 
 }  // namespace
 
-Batcher::Batcher(const ScanGeometry& geometry, const PickPlan& plan, Index first, Index last)
+Batcher::Batcher(const ScanGeometry& geometry, const PickPlan& plan, Index first, Index last,
+                 Choice is_wanted)
     : geometry_(geometry),
       capacity_(std::max<Index>(1, batch_samples / plan.columns)),
       gap_(plan.settings.picker == Picker::stereo ? plan.settings.stereo_rows / 2 : 0),
       at_(first),
-      last_(last) {
+      last_(last),
+      is_wanted_(std::move(is_wanted)) {
   if (plan.settings.average) chain_repeats();
 }
 
@@ -56,6 +56,7 @@ bool Batcher::next(Batch& batch) {
   for (std::int32_t emitter = -1; at_ < last_; ++at_) {
     const Index slot = at_ % geometry_.per_shot();
     if (!is_repeat_.empty() && is_repeat_[slot]) continue;
+    if (is_wanted_ && !is_wanted_(at_)) continue;
     int repeats = 0;
     for (Index at = at_; at >= 0; at = next_repeat(at)) ++repeats;
     repeats = std::max(repeats, batch.repeats);
@@ -98,10 +99,7 @@ void HostWindows::cut(const FrameSource& source, const ScanGeometry& geometry, c
       first = i;
     }
   }
-  if (source.is_concurrent()) {
-    return run_tasks(std::ssize(runs), [&](Index i) { cut_run(source, runs[i]); });
-  }
-  for (const auto run : runs) cut_run(source, run);
+  source.share_out(std::ssize(runs), [&](Index i) { cut_run(source, runs[i]); });
 }
 
 void HostWindows::cut_run(const FrameSource& source, std::span<const Batch::Trace> run) {

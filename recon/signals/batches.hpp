@@ -24,7 +24,10 @@ struct Batch {
 /// first occurs.
 class Batcher {
  public:
-  Batcher(const ScanGeometry& geometry, const PickPlan& plan, Index first, Index last);
+  using Choice = std::function<bool(Index)>;
+
+  Batcher(const ScanGeometry& geometry, const PickPlan& plan, Index first, Index last,
+          Choice is_wanted = {});
 
   /// False when none is left.
   bool next(Batch& batch);
@@ -39,6 +42,7 @@ class Batcher {
   int gap_;
   Index at_;
   Index last_;
+  Choice is_wanted_;
   std::vector<std::int32_t> repeat_after_;  ///< within a shot, or 0; empty without repeats
   std::vector<bool> is_repeat_;
 };

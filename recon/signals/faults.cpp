@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "recon/preparation/dead_elements.hpp"
 #include "recon/sampling.hpp"
 
 namespace recon {
@@ -60,37 +59,41 @@ class Poll {
     }
   }
 
-  /// Signs whose products best explain which traces have `flag`; most emitters are positive.
+  /// Signs whose products best explain which traces have `flag`.
   [[nodiscard]] Signs factorise(PickFlag flag, float TracePick::*time) const {
     const auto polarity = [&](const Vote& vote) {
       return std::isnan(vote.pick.*time) ? NAN : (vote.pick.flags & flag) != 0 ? -1.0 : 1.0;
     };
-    Signs signs(faults_.size(), 1);
-    // Through tissue a few pulses only seem inverted, so it takes a clear majority.
-    if (typical(means(polarity), 0.5) < -0.3) std::fill(signs.begin() + emitters_, signs.end(), -1);
-    for (int round = 0; round < 4; ++round) {
-      const auto agreement = means([&](const Vote& vote) {
+    Signs signs = leading_signs(polarity);
+    const auto agreements = [&] {
+      return means([&](const Vote& vote) {
         return polarity(vote) * signs[vote.emitter] * signs[vote.receiver];
       });
-      for (int element = 0; element < std::ssize(signs); ++element) {
-        const bool in_turn = (element >= emitters_) == (round % 2 == 0);
-        if (in_turn && agreement[element] < -0.3) signs[element] = std::int8_t(-signs[element]);
-      }
+    };
+    // Noise and clipping hide a narrow band's polarity. Then only a few are taken to be reversed.
+    if (!(typical(agreements(), 0.5) > 0.8)) {
+      std::ranges::fill(signs, 1);
+      if (typical(agreements(), 0.5) < -0.3) std::fill(signs.begin() + emitters_, signs.end(), -1);
+    }
+    const std::vector agreement = agreements();
+    const std::array usual = majorities(signs);
+    const bool is_legible = typical(agreement, 0.5) > 0.4;
+    for (int element = 0; is_legible && element < std::ssize(signs); ++element) {
+      // Through tissue a few pulses only seem inverted, so it takes a clear majority.
+      if (agreement[element] < -0.3) signs[element] = std::int8_t(-signs[element]);
+      if (!(std::abs(agreement[element]) > 0.3)) signs[element] = usual[element >= emitters_];
     }
     return signs;
   }
 
   /// Marks those against the majority of their role, and returns the product of the majorities.
   int mark_reversed(const Signs& signs) {
-    const auto split = signs.begin() + emitters_;
-    const int sending = std::accumulate(signs.begin(), split, 0) < 0 ? -1 : 1;
-    const int receiving = std::accumulate(split, signs.end(), 0) < 0 ? -1 : 1;
+    const std::array usual = majorities(signs);
     const auto voted = means([](const Vote& vote) { return vote.pick.delay; });
     mark(fault_reversed, [&](int element) {
-      return !std::isnan(voted[element]) &&
-             signs[element] != (element < emitters_ ? sending : receiving);
+      return !std::isnan(voted[element]) && signs[element] != usual[element >= emitters_];
     });
-    return sending * receiving;
+    return usual[0] * usual[1];
   }
 
   [[nodiscard]] Faults result(const Signs& signs, bool shot_inverted) const {
@@ -107,6 +110,35 @@ class Poll {
     int receiver;
     TracePick pick;
   };
+
+  /// By power iteration from one pair, which is not misled when half of the array is reversed.
+  [[nodiscard]] Signs leading_signs(const auto& polarity) const {
+    std::vector<double> values(faults_.size(), 1e-6);
+    const auto is_cast = [&](const Vote& vote) { return !std::isnan(polarity(vote)); };
+    if (const auto seed = std::ranges::find_if(votes_, is_cast); seed != votes_.end())
+      values[seed->emitter] = 1;
+    for (int round = 0; round < 6; ++round) {
+      const bool to_receivers = round % 2 == 0;
+      const auto implied = means([&](const Vote& vote) {
+        return polarity(vote) * values[to_receivers ? vote.emitter : vote.receiver];
+      });
+      const int first = to_receivers ? emitters_ : 0;
+      std::copy_n(&implied[first], to_receivers ? values.size() - emitters_ : emitters_,
+                  &values[first]);
+    }
+    Signs signs(values.size());
+    std::ranges::transform(values, signs.begin(), [](double value) { return value < 0 ? -1 : 1; });
+    return signs;
+  }
+
+  /// The commoner sign of the emitters, and that of the receivers.
+  [[nodiscard]] std::array<std::int8_t, 2> majorities(const Signs& signs) const {
+    const auto of = [](auto first, auto last) {
+      return std::int8_t(std::accumulate(first, last, 0) < 0 ? -1 : 1);
+    };
+    return {of(signs.begin(), signs.begin() + emitters_),
+            of(signs.begin() + emitters_, signs.end())};
+  }
 
   /// Each element's mean of value(vote), where that is not NaN.
   template <class Value>
@@ -160,8 +192,6 @@ void pardon_unrecorded(std::span<const Link> links, std::span<const TracePick> p
 
 }  // namespace
 
-bool is_recorded(const TracePick& pick) { return pick.noise > 0 || (pick.flags & pick_heard) != 0; }
-
 Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
                    std::span<const TracePick> picks, bool has_water, double pulse_power) {
   Poll poll(geometry, links, picks);
@@ -177,16 +207,19 @@ Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
   return faults;
 }
 
-std::vector<int> having(Fault fault, std::span<const std::uint8_t> elements) {
-  std::vector<int> found;
-  for (int element = 0; element < std::ssize(elements); ++element) {
-    if ((elements[element] & fault) != 0) found.push_back(element);
-  }
-  return found;
+DeadElements Faults::having(Fault fault) const {
+  const auto among = [&](std::span<const std::uint8_t> elements) {
+    std::vector<int> found;
+    for (int element = 0; element < std::ssize(elements); ++element) {
+      if ((elements[element] & fault) != 0) found.push_back(element);
+    }
+    return found;
+  };
+  return {among(emitters), among(receivers)};
 }
 
 std::string name_faulty(const Faults& faults, Fault fault, const ScanGeometry& geometry) {
-  return name_elements({having(fault, faults.emitters), having(fault, faults.receivers)}, geometry);
+  return name_elements(faults.having(fault), geometry);
 }
 
 }  // namespace recon

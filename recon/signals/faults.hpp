@@ -4,6 +4,7 @@
 #include <string>
 
 #include "kernels/signals/types.hpp"
+#include "recon/preparation/dead_elements.hpp"
 #include "recon/signals/links.hpp"
 
 namespace recon {
@@ -33,6 +34,9 @@ struct Faults {
   std::vector<std::uint8_t> receivers;
   bool shot_inverted = false;  ///< all of the object's, against the water's
 
+  /// The numbers of the elements with a fault.
+  [[nodiscard]] DeadElements having(Fault fault) const;
+
   /// Whether the object's pulse has the opposite polarity to the one it was matched with.
   [[nodiscard]] bool is_inverted(Pair pair) const {
     return emitter_signs[pair.emitter] != receiver_signs[pair.receiver];
@@ -49,13 +53,7 @@ struct Faults {
 Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
                    std::span<const TracePick> picks, bool has_water, double pulse_power);
 
-/// The numbers of the elements with a fault.
-std::vector<int> having(Fault fault, std::span<const std::uint8_t> elements);
-
 /// Such as "elements 3, 17"; empty when none has the fault.
 std::string name_faulty(const Faults& faults, Fault fault, const ScanGeometry& geometry);
-
-/// Whether the trace held anything at all, if only noise.
-bool is_recorded(const TracePick& pick);
 
 }  // namespace recon

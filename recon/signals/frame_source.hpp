@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/portable.hpp"
+#include "kernels/cpu/tasks.hpp"
 
 namespace recon {
 
@@ -38,6 +38,12 @@ class FrameSource {
 
   /// Whether `read` may be called by several threads at once after all.
   [[nodiscard]] virtual bool is_concurrent() const { return false; }
+
+  /// Runs reader(i) for 0 <= i < count, on as many threads as may read.
+  void share_out(Index count, const std::function<void(Index)>& reader) const {
+    if (is_concurrent()) return run_tasks(count, reader);
+    for (Index i = 0; i < count; ++i) reader(i);
+  }
 };
 
 /// The raw data of a scan.

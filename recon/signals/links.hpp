@@ -19,4 +19,13 @@ struct Link {
 std::vector<Link> sample_links(const ScanGeometry& geometry,
                                const std::function<bool(Index)>& is_recorded);
 
+/// Calls visit(measurement, pair) on all threads.
+template <class Visit>
+void for_each_measurement(const ScanGeometry& geometry, const Visit& visit) {
+  const Index per_shot = geometry.per_shot();
+  const Index count = geometry.shots() * per_shot;
+#pragma omp parallel for if (count > 32768)
+  for (Index at = 0; at < count; ++at) visit(at, geometry.pair(at % per_shot));
+}
+
 }  // namespace recon

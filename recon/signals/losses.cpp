@@ -2,7 +2,6 @@
 
 #include "kernels/cpu/large_vector.hpp"
 #include "recon/sampling.hpp"
-#include "recon/signals/element_fit.hpp"
 #include "recon/signals/neighbours.hpp"
 
 namespace recon {
@@ -13,9 +12,8 @@ constexpr auto decibels_per_log = float(10 / std::numbers::ln10);
 /// One ray's, or the sums over several. Losses are in dB at the pulse's frequency.
 struct Tally {
   float weight = 0;
-  float energy = 0;  ///< relative to water
-  float frequency =
-      0;  ///< midway between the object's pulse and the water's, relative to the plan's
+  float energy = 0;      ///< relative to water
+  float frequency = 0;   ///< midway between the two pulses', relative to the plan's
   float shift_loss = 0;  ///< times the energy, since faint pulses are the distorted ones
 
   void add(const Tally& other, float share) {
@@ -142,25 +140,27 @@ double fresnel_width(const ScanGeometry& geometry, const PickPlan& plan) {
 
 }  // namespace
 
+Observations unclipped(std::span<const Link> links, std::span<const TracePick> picks,
+                       float TracePick::*value) {
+  return {links, [&](const Link& link) {
+            return (picks[link.at].flags & pick_clipped) != 0 ? NAN : picks[link.at].*value;
+          }};
+}
+
 bool refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_water,
                     std::span<TracePick> picks) {
-  const auto observe = [&](float TracePick::*value) {
-    return Observations(through_water, [&](const Link& link) {
-      return (picks[link.at].flags & pick_clipped) != 0 ? NAN : picks[link.at].*value;
-    });
-  };
   const auto spreading = [](double length) { return std::log(length); };
-  const ElementTerms loss = fit_element_terms(geometry, observe(&TracePick::loss), spreading);
+  const Observations losses = unclipped(through_water, picks, &TracePick::loss);
+  const ElementTerms loss = fit_element_terms(geometry, losses, spreading);
   constexpr double most_decibels = 0.5;
   const std::size_t elements = geometry.emitters.size() + geometry.receivers.size();
-  if (through_water.size() < elements || !(loss.scatter < most_decibels)) return false;
-  const ElementTerms frequency = fit_element_terms(geometry, observe(&TracePick::frequency));
-#pragma omp parallel for
-  for (Index at = 0; at < std::ssize(picks); ++at) {
-    const Pair pair = geometry.pair(at % geometry.per_shot());
+  if (losses.links.size() < elements || !(loss.scatter < most_decibels)) return false;
+  const ElementTerms frequency =
+      fit_element_terms(geometry, unclipped(through_water, picks, &TracePick::frequency));
+  for_each_measurement(geometry, [&](Index at, Pair pair) {
     picks[at].loss -= float(loss(pair, spreading(geometry.length(at))));
     picks[at].water_frequency = float(frequency(pair));
-  }
+  });
   return true;
 }
 

@@ -2,10 +2,14 @@
 
 #include <span>
 
-#include "recon/signals/links.hpp"
+#include "recon/signals/element_fit.hpp"
 #include "recon/signals/plan.hpp"
 
 namespace recon {
+
+/// One value of the links' picks, where no trace was clipped.
+Observations unclipped(std::span<const Link> links, std::span<const TracePick> picks,
+                       float TracePick::*value);
 
 /// Without a water shot: refers each pick's loss and frequency to what its elements give through
 /// water, as fitted to these links and carried on to longer rays by a power of the length.

@@ -7,6 +7,7 @@
 #include "recon/preparation/reference.hpp"
 #include "recon/signals/losses.hpp"
 #include "recon/signals/stream.hpp"
+#include "recon/signals/water.hpp"
 
 namespace recon {
 namespace {
@@ -21,80 +22,6 @@ void warn_of_faults(const Faults& faults, const ScanGeometry& geometry, const Ob
     observer.warn(
         "the object's signals have reversed polarity against the water shot; allowed for");
   }
-}
-
-/// Calls visit(measurement, pair) on all threads.
-template <class Visit>
-void for_each_measurement(const ScanGeometry& geometry, const Visit& visit) {
-  const Index per_shot = geometry.per_shot();
-  const Index count = geometry.shots() * per_shot;
-#pragma omp parallel for if (count > 32768)
-  for (Index at = 0; at < count; ++at) visit(at, geometry.pair(at % per_shot));
-}
-
-Calibration calibrate_array(ScanGeometry& geometry, const Observations& times, double speed,
-                            bool is_stated, const PickSettings& settings,
-                            const Observer& observer) {
-  Calibration calibration = calibrate_delays(geometry, times, speed, is_stated);
-  if (settings.calibrate) calibrate_positions(geometry, times, calibration);
-  if (calibration.positions == Positions::undetermined) {
-    observer.warn(
-        "the water shot cannot determine the elements' positions, because their rays span too "
-        "narrow a fan; the nominal positions are kept");
-  }
-  return calibration;
-}
-
-/// The elements' delays are in both shots and cancel; a change of temperature does not.
-Calibration use_water_shot(Scan& scan, const PickPlan& plan, std::span<const Link> links,
-                           std::span<const TracePick> picks, const Observer& observer) {
-  const Reference stated = stated_reference(scan);
-  const bool is_stated = stated.shot_speed > 0;
-  const Observations times(links, [&](const Link& link) { return picks[link.at].water_time; });
-  Calibration calibration =
-      calibrate_array(scan.geometry, times, is_stated ? stated.shot_speed : plan.speed, is_stated,
-                      plan.settings, observer);
-  if (stated.speed != stated.shot_speed) {
-    const double drift = 1 / stated.speed - 1 / stated.shot_speed;
-    for_each_measurement(scan.geometry, [&](Index at, Pair) {
-      scan.readings.delay[at] -= float(drift * scan.geometry.length(at));
-    });
-  }
-  scan.reference_speed = is_stated ? stated.speed : calibration.speed;
-  return calibration;
-}
-
-/// Rays that miss the object stand in for the water shot. `links` is left holding them.
-Calibration use_water_rays(Scan& scan, const PickPlan& plan, std::vector<Link>& links,
-                           const Observer& observer) {
-  std::vector<float>& times = scan.readings.delay;
-  const auto time_of = [&](const Link& link) { return times[link.at]; };
-  const double stated = stated_reference(scan).speed;
-  const Observations all(links, time_of);
-  const Observations outermost(outermost_links(scan.geometry, all.links), time_of);
-  Calibration calibration =
-      calibrate_delays(scan.geometry, outermost, stated > 0 ? stated : plan.speed, stated > 0);
-  const auto excess = [&](Index at, Pair pair) {
-    return times[at] - scan.geometry.length(at) / calibration.speed - calibration.delays(pair);
-  };
-  links = outermost.links;
-
-  if (plan.settings.time_zero) {
-    const Arrival& model = plan.model.arrival;
-    calibration.delays = fit_element_terms(scan.geometry, {{}, time_of});
-    calibration.delays.constant = *plan.settings.time_zero + (model.rise - model.onset) / plan.rate;
-  } else {
-    const auto elements = scan.geometry.emitters.size() + scan.geometry.receivers.size();
-    if (calibration.delays.scatter * plan.frequency > 0.1 || links.size() < elements) {
-      observer.warn(
-          "without a water shot, time zero is fitted to the shortest rays, but these are too few "
-          "or do not agree as rays through water would; add a water shot or set picking.time_zero");
-    }
-  }
-  for_each_measurement(scan.geometry,
-                       [&](Index at, Pair pair) { times[at] = float(excess(at, pair)); });
-  scan.reference_speed = calibration.speed;
-  return calibration;
 }
 
 /// The first measurement from `at` on that begins a frame, or the end.
@@ -126,21 +53,6 @@ Index count_picked(const Scan& scan, std::span<const TracePick> picks, const Obs
   return picked;
 }
 
-/// For a scan that came with times.
-PickReport calibrate_from_times(Scan& scan, const PickSettings& settings,
-                                const Observer& observer) {
-  const std::vector<float>& water = scan.readings.reference_tof;
-  if (water.empty() || !settings.calibrate) return {};
-  const double speed = find_reference(scan, Layout(scan.geometry)).shot_speed;
-  const auto is_given = [&](Index at) { return water[at] > 0; };
-  const Observations times(sample_links(scan.geometry, is_given), [&](const Link& link) {
-    return std::abs(water[link.at] * speed / link.length - 1) < 0.5 ? water[link.at] : NAN;
-  });
-  const bool is_stated = stated_reference(scan).shot_speed > 0;
-  return {.calibration =
-              calibrate_array(scan.geometry, times, speed, is_stated, settings, observer)};
-}
-
 }  // namespace
 
 bool needs_picking(const Scan& scan) {
@@ -149,7 +61,7 @@ bool needs_picking(const Scan& scan) {
 
 PickReport pick_and_calibrate(Scan& scan, const PickSettings& settings, const std::string& device,
                               const Observer& observer, Team& team) {
-  if (!needs_picking(scan)) return calibrate_from_times(scan, settings, observer);
+  if (!needs_picking(scan)) return {.calibration = calibrate_from_times(scan, settings, observer)};
   const PickPlan plan = plan_picking(scan, settings);
   std::vector picks = large_vector<TracePick>(scan.signals.object->traces());
   constexpr double cpu_seconds_per_sample = 8e-9;

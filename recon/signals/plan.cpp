@@ -141,8 +141,16 @@ void adopt_model(const AnalysedWindows& analysed, int samples, const Sighting& s
                  PickPlan& plan) {
   const Analytic z = Analytic{analysed.re.data(), analysed.im.data()}.from(seen.row * samples);
   Arrival arrival = seen.arrival;
-  int fall = arrival.peak;
-  while (fall + 1 < samples && z.power(fall + 1) > arrival.power / 4) ++fall;
+  const auto last_above = [&](float share, int way) {
+    int t = arrival.peak;
+    while (t + way >= 0 && t + way < samples && z.power(t + way) > share * arrival.power) t += way;
+    return t;
+  };
+  const auto skirt = [&](int way) {
+    return way * (last_above(0.016, way) - last_above(0.25, way));
+  };
+  const bool rings = skirt(1) > 2 * skirt(-1) + 1;
+  const int fall = last_above(0.25, 1);
   plan.width = std::max(3, int(std::lround(fall + 0.5 - arrival.rise)));
 
   const int first = std::max(0, arrival.peak - 2 * plan.width);
@@ -150,7 +158,8 @@ void adopt_model(const AnalysedWindows& analysed, int samples, const Sighting& s
   arrival.peak -= first;
   arrival.onset -= float(first);
   arrival.rise -= float(first);
-  plan.model = {{z.re + first, z.re + last}, {z.im + first, z.im + last}, arrival};
+  plan.model = {
+      {z.re + first, z.re + last}, {z.im + first, z.im + last}, arrival, seen.clipped, rings};
   plan.model.re.resize(last - first + crew::lanes);
   plan.model.im.resize(last - first + crew::lanes);
 
@@ -186,6 +195,13 @@ Gate PickPlan::gate(const TraceFormat& format, double length) const {
   return {start, first, std::clamp(format.samples - start, first, columns)};
 }
 
+PickPlan PickPlan::widened(int samples) const {
+  PickPlan wide = *this;
+  if (settings.picker == Picker::stereo) wide.settings.picker = Picker::correlation;
+  size_windows(4 * max_delay / rate, samples, wide);
+  return wide;
+}
+
 PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
   require_usable(scan, settings);
   const auto& [object, water, excitation] = scan.signals;
@@ -195,7 +211,8 @@ PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
   const Specimen specimen(source, scan.geometry);
   if (specimen.size() == 0) refuse_silence(source);
 
-  PickPlan plan{.settings = settings, .rate = source.format().sampling_rate};
+  PickPlan plan{
+      .settings = settings, .rate = source.format().sampling_rate, .limits = specimen.limits()};
   if (settings.matched_filter) plan.code = trimmed_code(excitation);
   plan.blank = settings.blank ? *settings.blank : specimen.end_of_crosstalk(stated_speed);
   const Spectrum spectrum = find_spectrum(specimen.cleaned(plan), samples);
@@ -216,6 +233,8 @@ PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
   if (water) {
     const Specimen through_object(*object, scan.geometry);
     if (through_object.size() == 0) refuse_silence(*object);
+    plan.limits = {std::fmin(plan.limits.low, through_object.limits().low),
+                   std::fmax(plan.limits.high, through_object.limits().high)};
     in_object = sight(through_object, through_object.analyse(plan));
   }
   const double longest = std::ranges::max(specimen.lengths());

@@ -18,6 +18,8 @@ struct ModelPulse {
   std::vector<float> re;
   std::vector<float> im;
   Arrival arrival;
+  bool is_clipped = false;
+  bool rings = false;  ///< it fades far more slowly than it rises
 };
 
 /// All that picking one frame needs to know of the others.
@@ -25,6 +27,7 @@ struct PickPlan {
   PickSettings settings;
   double rate = 0;           ///< Hz
   std::vector<double> code;  ///< to correlate with; may be empty
+  SampleLimits limits;
   Band band;
   int width = 0;  ///< of the pulse's envelope at half height, in samples
   ModelPulse model;
@@ -41,6 +44,9 @@ struct PickPlan {
 
   /// The window for a ray of this length.
   [[nodiscard]] Gate gate(const TraceFormat& format, double length) const;
+
+  /// For delays four times as large, in traces of this many samples and without regard to frames.
+  [[nodiscard]] PickPlan widened(int samples) const;
 };
 
 /// Looks at a few hundred traces, always the same, to learn the pulse, when it comes and how far

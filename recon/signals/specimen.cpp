@@ -1,5 +1,6 @@
 #include "recon/signals/specimen.hpp"
 
+#include "kernels/signals/level.hpp"
 #include "recon/sampling.hpp"
 
 namespace recon {
@@ -26,27 +27,55 @@ std::vector<float> read_floats(const FrameSource& source, Index first, Index cou
 
 Specimen::Specimen(const FrameSource& source, const ScanGeometry& geometry)
     : format_(source.format()) {
-  const Index runs = ceil_div(source.traces(), run);
-  traces_.reserve(std::min(most_traces, source.traces()) * format_.samples);
-  // A scan that is mostly empty is searched more closely.
-  for (Index tried = most_traces / run; size() < most_traces / 4; tried *= 8) {
+  // At first the same pairs however many shots there are, so that a stack is picked as its slices
+  // would be. A scan that is mostly empty is searched more closely.
+  Index span = geometry.per_shot() >= most_traces ? geometry.per_shot() : source.traces();
+  for (Index tried = most_traces / run;; tried *= 8, span = source.traces()) {
     traces_.clear();
     lengths_.clear();
-    for (const Index chosen : spread_indices(runs, tried)) {
-      const Index count = std::min(run, source.traces() - chosen * run);
-      std::vector<float> values = read_floats(source, chosen * run, count);
-      for (Index i = 0; i < count; ++i) {
-        add(std::span(values).subspan(i * format_.samples, format_.samples),
-            geometry.length(chosen * run + i));
-      }
-    }
-    if (tried >= runs) break;
+    std::vector<Index> firsts = spread_indices(ceil_div(span, run), tried);
+    for (Index k = 0; Index & first : firsts)
+      first = first * run + k++ * (source.traces() / span) / std::ssize(firsts) * span;
+    add_runs(source, geometry, firsts, span);
+    if (size() >= most_traces / 4 || tried * run >= source.traces()) break;
   }
   format_.type = SampleType::float32;
 }
 
+void Specimen::add_runs(const FrameSource& source, const ScanGeometry& geometry,
+                        std::span<const Index> firsts, Index span) {
+  std::array<std::vector<float>, most_traces / run> runs;
+  for (Index done = 0; done < std::ssize(firsts); done += std::ssize(runs)) {
+    const Index count = std::min(std::ssize(runs), std::ssize(firsts) - done);
+    source.share_out(count, [&](Index k) {
+      const Index first = firsts[done + k];
+      runs[k] = read_floats(source, first, std::min(run, span - first % span));
+    });
+    for (Index k = 0; k < count; ++k) {
+      for (Index i = 0; i * format_.samples < std::ssize(runs[k]); ++i) {
+        add(std::span(runs[k]).subspan(i * format_.samples, format_.samples),
+            geometry.length(firsts[done + k] + i));
+      }
+    }
+  }
+}
+
+void Specimen::look_for_limits(std::span<const float> trace) {
+  float low = INFINITY;
+  float high = -INFINITY;
+  for (const float value : trace) low = lesser(value, low), high = greater(value, high);
+  if (!(low < high) || is_coarse(low, high)) return;
+  const auto judge = [&](float extreme, bool is_beyond, float& furthest, float& limit) {
+    if (is_beyond) furthest = extreme, limit = NAN;
+    if (extreme == furthest && std::ranges::count(trace, extreme) >= 3) limit = extreme;
+  };
+  judge(low, low < range_.low, range_.low, limits_.low);
+  judge(high, high > range_.high, range_.high, limits_.high);
+}
+
 void Specimen::add(std::span<float> trace, double length) {
   if (length == 0) return;
+  look_for_limits(trace);
   std::vector<double> some;
   for (const Index t : spread_indices(format_.samples, 63)) {
     if (std::isfinite(trace[t])) some.push_back(trace[t]);
@@ -91,7 +120,10 @@ std::vector<float> Specimen::cleaned(const PickPlan& plan) const {
   whole.columns = format_.samples;
   const int first = whole.gate(format_, 0).first;
   std::vector<float> traces = traces_;
-  for (Index row = 0; row < size(); ++row) std::fill_n(&traces[row * format_.samples], first, 0);
+  for (Index row = 0; row < size() && first < format_.samples; ++row) {
+    float* const trace = &traces[row * format_.samples];
+    std::fill_n(trace, first, trace[first]);
+  }
   if (plan.code.empty()) return traces;
   const Array<float> coded(cpu, traces);
   Array<float> compressed(cpu, coded.size());
@@ -102,6 +134,7 @@ std::vector<float> Specimen::cleaned(const PickPlan& plan) const {
 
 AnalysedWindows Specimen::analyse(PickPlan plan) const {
   plan.columns = format_.samples;
+  plan.limits = {};  // the offsets are gone
   const std::vector gates(size(), plan.gate(format_, 0));
   return WindowPicker(cpu, plan).analyse(
       {format_, 1, {cpu, std::as_bytes(std::span(traces_))}, {cpu, gates}});

@@ -14,6 +14,9 @@ class Specimen {
   [[nodiscard]] const TraceFormat& format() const { return format_; }
   [[nodiscard]] const std::vector<double>& lengths() const { return lengths_; }
 
+  /// The highest and the lowest value of all, each if some trace has a flat top there.
+  [[nodiscard]] SampleLimits limits() const { return limits_; }
+
   /// When the disturbance ends that most traces have from the emission on; −∞ without one.
   /// `speed` is 0 when unknown.
   [[nodiscard]] double end_of_crosstalk(double speed) const;
@@ -25,11 +28,17 @@ class Specimen {
   [[nodiscard]] AnalysedWindows analyse(PickPlan plan) const;
 
  private:
+  /// Runs of traces, which end early at multiples of `span`.
+  void add_runs(const FrameSource& source, const ScanGeometry& geometry,
+                std::span<const Index> firsts, Index span);
+  void look_for_limits(std::span<const float> trace);
   void add(std::span<float> trace, double length);
 
   TraceFormat format_;
   std::vector<float> traces_;  ///< less their medians
   std::vector<double> lengths_;
+  SampleLimits range_{INFINITY, -INFINITY};
+  SampleLimits limits_;
 };
 
 }  // namespace recon

@@ -9,18 +9,61 @@
 namespace recon {
 namespace {
 
+/// Spectra of overlapping segments of a trace. A pulse is in few of them; hum, drift and a
+/// transmitter's tone are in all.
+class Segments {
+ public:
+  explicit Segments(int samples)
+      : window_(std::min(samples, std::max(32, int(std::bit_floor(unsigned(samples / 4)))))),
+        padded_(std::bit_ceil(std::max<std::size_t>(256, window_.size()))),
+        powers_(bins(), std::vector<double>(2 * samples / window_.size() - 1)) {
+    for (std::size_t t = 0; t < window_.size(); ++t)
+      window_[t] = std::pow(std::sin(std::numbers::pi * (t + 0.5) / window_.size()), 2);
+    fft_.SetFlag(Eigen::FFT<double>::HalfSpectrum);
+  }
+
+  [[nodiscard]] std::size_t bins() const { return padded_.size() / 2; }
+
+  /// What the window adds to a spectrum's variance, in squared bins.
+  [[nodiscard]] double blur() const {
+    return std::pow(1.0 * padded_.size() / window_.size(), 2) / 3;
+  }
+
+  /// The power that comes and goes, and a little of the rest for a pulse that fills its trace.
+  std::vector<double> passing_power(std::span<const float> trace) {
+    const std::size_t count = powers_.front().size();
+    for (std::size_t i = 0; i < count; ++i) {
+      const float* const part =
+          &trace[i * (trace.size() - window_.size()) / std::max(count - 1, 1UL)];
+      std::transform(window_.begin(), window_.end(), part, padded_.begin(), std::multiplies{});
+      fft_.fwd(spectrum_, padded_);
+      for (std::size_t k = 0; k < bins(); ++k) powers_[k][i] = std::norm(spectrum_[k]);
+    }
+    std::vector<double> sums(bins());
+    for (std::size_t k = 0; k < bins(); ++k) {
+      std::vector<double>& powers = powers_[k];
+      std::ranges::nth_element(powers, powers.begin() + count / 2);
+      for (const double power : powers)
+        sums[k] += std::max(power / 300, power - 5 * powers[count / 2]);
+    }
+    return sums;
+  }
+
+ private:
+  Eigen::FFT<double> fft_;
+  std::vector<double> window_;
+  std::vector<double> padded_;
+  std::vector<std::complex<double>> spectrum_;
+  std::vector<std::vector<double>> powers_;  ///< by bin, then segment
+};
+
 /// Every trace counts alike, so that a few loud ones cannot speak for all.
-std::vector<double> mean_power(std::span<const float> traces, int samples) {
-  Eigen::FFT<double> fft;
-  std::vector<double> padded(std::bit_ceil(unsigned(std::max(256, samples))));
-  std::vector<std::complex<double>> bins;
-  std::vector<double> power(padded.size() / 2);
+std::vector<double> mean_power(Segments& segments, std::span<const float> traces, int samples) {
+  std::vector<double> power(segments.bins());
   for (const Index row : spread_indices(std::ssize(traces) / samples, 96)) {
-    std::ranges::copy(traces.subspan(row * samples, samples), padded.begin());
-    const double energy = std::inner_product(padded.begin(), padded.end(), padded.begin(), 0.0);
-    if (energy == 0) continue;
-    fft.fwd(bins, padded);
-    for (std::size_t k = 0; k < power.size(); ++k) power[k] += std::norm(bins[k]) / energy;
+    const std::vector own = segments.passing_power(traces.subspan(row * samples, samples));
+    const double energy = std::reduce(own.begin(), own.end());
+    for (std::size_t k = 0; energy > 0 && k < power.size(); ++k) power[k] += own[k] / energy;
   }
   return power;
 }
@@ -41,7 +84,8 @@ std::vector<double> smoothed(const std::vector<double>& power) {
 }  // namespace
 
 Spectrum find_spectrum(std::span<const float> traces, int samples) {
-  const std::vector<double> power = mean_power(traces, samples);
+  Segments segments(samples);
+  const std::vector<double> power = mean_power(segments, traces, samples);
   const std::vector<double> smooth = smoothed(power);
   const double noise = quantile(smooth, 0.15);
   const auto excess = [&](int k) { return smooth[k] - noise; };
@@ -62,7 +106,8 @@ Spectrum find_spectrum(std::span<const float> traces, int samples) {
     moments = {moments[0] + weight, moments[1] + weight * k, moments[2] + weight * k * k};
   }
   const double centre = moments[1] / moments[0];
-  const double variance = std::max(1.0, moments[2] / moments[0] - centre * centre);
+  const double blurred = moments[2] / moments[0] - centre * centre;
+  const double variance = std::max(segments.blur() / 4, blurred - segments.blur());
   return {centre / (2 * bins), std::sqrt(variance) / (2 * bins)};
 }
 

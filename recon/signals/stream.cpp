@@ -1,6 +1,7 @@
 #include "recon/signals/stream.hpp"
 
 #include <future>
+#include <numbers>
 
 #include "kernels/cpu/tasks.hpp"
 #include "recon/signals/batches.hpp"
@@ -20,10 +21,10 @@ Index piece_size(Device device, const PickPlan& plan, const Batch& batch) {
   return whole ? std::ssize(batch.pairs) : std::max(1, 16384 / plan.columns);
 }
 
-}  // namespace
-
-void pick_frames(const Scan& scan, const PickPlan& plan, Device device, Index first,
-                 std::span<TracePick> picks, const Observer& observer) {
+/// Calls store(measurement, pick), on any thread, for all that the batcher hands out.
+template <class Store>
+void pick_batches(const Scan& scan, const PickPlan& plan, Device device, Batcher batcher,
+                  const Store& store, const std::function<void(Index)>& reached) {
   std::optional<WindowPicker> picker;
   const auto pick = [&](const Load& load) {
     if (!picker) picker.emplace(device, plan);  // here, so that reading goes on while a GPU starts
@@ -36,12 +37,11 @@ void pick_frames(const Scan& scan, const PickPlan& plan, Device device, Index fi
       const Windows water = load.water ? load.water->upload(device, from, count) : Windows{};
       const std::vector found = picker->pick(object, load.water ? &water : nullptr).to_host();
       for (Index i = 0; i < count; ++i) {
-        if (pairs[from + i] != Batch::no_pair) picks[pairs[from + i] - first] = found[i];
+        if (pairs[from + i] != Batch::no_pair) store(pairs[from + i], found[i]);
       }
     });
   };
 
-  Batcher batcher(scan.geometry, plan, first, first + std::ssize(picks));
   std::array<Load, 2> loads;
   std::future<void> picking;  // last, so that a failure waits for it before the loads go
   for (int turn = 0; batcher.next(loads[turn].batch); turn = 1 - turn) {
@@ -53,9 +53,41 @@ void pick_frames(const Scan& scan, const PickPlan& plan, Device device, Index fi
     }
     if (picking.valid()) picking.get();
     picking = std::async(std::launch::async, pick, std::cref(load));
-    observer.progress("picking", double(batcher.position() - first) / double(picks.size()));
+    reached(batcher.position());
   }
   if (picking.valid()) picking.get();
+}
+
+}  // namespace
+
+void pick_frames(const Scan& scan, const PickPlan& plan, Device device, Index first,
+                 std::span<TracePick> picks, const Observer& observer) {
+  const Index last = first + std::ssize(picks);
+  const auto progress = [&](const char* stage) {
+    return [&, stage](Index at) {
+      observer.progress(stage, double(at - first) / double(picks.size()));
+    };
+  };
+  pick_batches(
+      scan, plan, device, {scan.geometry, plan, first, last},
+      [&](Index at, const TracePick& pick) { picks[at - first] = pick; }, progress("picking"));
+
+  // A small inclusion can delay a few pulses by more than the survey saw.
+  const auto is_lost = [&](Index at) {
+    const TracePick& pick = picks[at - first];
+    return std::isnan(pick.delay) &&
+           (scan.signals.water ? !std::isnan(pick.water_time) : is_recorded(pick));
+  };
+  const PickPlan wide = plan.widened(scan.signals.object->format().samples);
+  if (plan.settings.max_delay || wide.columns <= plan.columns) return;
+  // So long a window holds noise that passes for a pulse, but it is unlike the water's.
+  const double most_sigma = std::sqrt(2 * least_variance) / (2 * std::numbers::pi * plan.frequency);
+  pick_batches(
+      scan, wide, device, {scan.geometry, wide, first, last, is_lost},
+      [&](Index at, const TracePick& pick) {
+        if (pick.sigma < most_sigma) picks[at - first] = pick;
+      },
+      progress("picking again"));
 }
 
 }  // namespace recon

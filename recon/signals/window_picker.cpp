@@ -25,7 +25,7 @@ Filter band_filter(Device device, Band band, double phase) {
   }
   const double offset = std::reduce(kernel.taps.begin(), kernel.taps.end());
   for (int k = 0; double& tap : kernel.taps) tap -= offset * low_pass.taps[k++];
-  return {device, kernel, {.border = Border::zero}};
+  return {device, kernel, {.border = Border::replicate}};
 }
 
 ShotView view(const Windows& raw, const AnalysedWindows& analysed) {
@@ -47,8 +47,9 @@ Array<float> envelope(const AnalysedWindows& windows) {
 }  // namespace
 
 Filter matched_filter(Device device, const std::vector<double>& code) {
-  return {
-      device, row_kernel(code), {.border = Border::zero, .correlate = true, .centre_column = 0}};
+  return {device,
+          row_kernel(code),
+          {.border = Border::replicate, .correlate = true, .centre_column = 0}};
 }
 
 WindowPicker::WindowPicker(Device device, const PickPlan& plan)
@@ -72,7 +73,7 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
   crew::for_each_trace(
       device_, pairs,
       Level{windows.samples.data(), windows.format.type == SampleType::int16, windows.gates.data(),
-            columns, windows.repeats, traces.data(), out.clipped.data()});
+            columns, windows.repeats, plan_.limits, traces.data(), out.clipped.data()});
   if (windows.repeats > 1) {
     weighted_mean(as_frames(traces, {pairs * windows.repeats, 1, columns}),
                   std::vector(windows.repeats, 1.0), out.re);
@@ -126,6 +127,8 @@ Array<TracePick> WindowPicker::pick(const Windows& object, const Windows* water)
                                .model = {{model_re_.data(), model_im_.data()},
                                          int(model_re_.size()) - crew::lanes,
                                          plan_.model.arrival},
+                               .is_model_clipped = plan_.model.is_clipped,
+                               .pulses_ring = plan_.model.rings,
                                .disparity = disparity.data(),
                                .columns = plan_.columns,
                                .width = plan_.width,

@@ -33,6 +33,8 @@ TEST(Pick, ItsScanReconstructsAsTheSignalsDo) {
                   "--set validate.max_attenuation_rmse=0.15 --set input=" +
                       input);
     EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+    EXPECT_EQ(outcome.err.find(" 17 "), outcome.err.rfind(" 17 ")) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr("element 17 "));
     const hdf5::File maps = hdf5::File::open(folder / "maps.h5");
     return std::pair(maps.dataset("/sound_speed").read<float>(),
                      maps.dataset("/attenuation").read<float>());

@@ -39,7 +39,7 @@ class Peer:
         x -= x.mean(1, keepdims=True)
         z = xp.empty(x.shape, "c8")
         z.real, z.imag = re, im = [
-            self.ndimage.convolve1d(x, t, mode="constant") for t in self.taps
+            self.ndimage.convolve1d(x, t, mode="nearest") for t in self.taps
         ]
         power = re * re + im * im
         noise = power.reshape(len(x), 4, -1).mean(2).min(1)
