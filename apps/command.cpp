@@ -71,7 +71,13 @@ Action parse_command_line(std::span<const Command> commands, int argc, char** ar
     app.exit(request);
     return [] { return ExitStatus::done; };
   } catch (const CLI::ParseError& error) {
-    throw InputError("{}; see `{} --help`", error.what(), program);
+    const bool stray =
+        error.get_name() == "ExtrasError" && app.get_option_no_throw("--config") != nullptr;
+    throw InputError(
+        "{}; {}see `{} --help`", error.what(),
+        stray ? "write --config FILE.yaml or --set input=SCAN, and quote a value with a space; "
+              : "",
+        program);
   }
   return action;
 }

@@ -54,9 +54,11 @@ std::string make_figure(const JobRecord& record) {
 
 std::vector<Output> prepare_outputs(const Config& config, const Scan& scan) {
   Claims claims(config.input.files(config.file));
+  const Forecast forecast{scan.geometry.slice_z,
+                          !scan.readings.loss.empty() || needs_picking(scan)};
   std::vector<Output> outputs;
   for (const fs::path& path : config.outputs) {
-    outputs.push_back({"Result", "write", result_format(path)->prepare(path, scan, claims)});
+    outputs.push_back({"Result", "write", result_format(path)->prepare(path, forecast, claims)});
   }
   if (!config.figure.empty()) {
     outputs.push_back(

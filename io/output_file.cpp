@@ -1,5 +1,6 @@
 #include "io/output_file.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -43,6 +44,19 @@ void remove_abandoned(const fs::path& folder, const std::string& prefix) {
   }
 }
 
+/// Without this, a power cut could keep the renaming and lose the bytes.
+void force_to_disk(const fs::path& path) {
+  if (fs::is_directory(path)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) force_to_disk(entry);
+  }
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int error = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) close(descriptor);
+  // Some file systems cannot do it, and say EINVAL.
+  if (error != 0 && error != EINVAL)
+    throw fs::filesystem_error("fsync", {error, std::system_category()});
+}
+
 /// A folder cannot be renamed onto a full one, which therefore steps aside first.
 void move_into_place(const fs::path& partial, const fs::path& target) {
   if (!fs::is_directory(target)) return fs::rename(partial, target);
@@ -72,7 +86,7 @@ std::string first_bytes(const fs::path& path, std::size_t count) {
 }
 
 OutputFile::OutputFile(fs::path path, const std::vector<fs::path>& in_use, Recogniser is_own)
-    : path_(std::move(path)), is_own_(is_own) {
+    : path_(std::move(path)), is_own_(std::move(is_own)) {
   if (!path_.has_filename()) {
     throw InputError("the output '{}' has no file name; add one", path_.string());
   }
@@ -110,7 +124,10 @@ void OutputFile::write(const std::function<void(const fs::path&)>& fill) const {
     fs::remove_all(partial);
     fill(partial);
     require_replaceable();  // something may have appeared during the run
-    if (fs::exists(target_)) fs::permissions(partial, fs::status(target_).permissions(), ignored);
+    if (fs::exists(target_)) {
+      force_to_disk(partial);
+      fs::permissions(partial, fs::status(target_).permissions(), ignored);
+    }
     move_into_place(partial, target_);
   } catch (const fs::filesystem_error& error) {
     fs::remove_all(partial, ignored);

@@ -9,7 +9,7 @@
 namespace recon {
 
 /// Whether recon wrote what is at this path.
-using Recogniser = bool (*)(const std::filesystem::path&);
+using Recogniser = std::function<bool(const std::filesystem::path&)>;
 
 /// Knows a file from OutputFile::write_hdf5 or encode_png.
 bool is_own_hdf5_or_png(const std::filesystem::path& path);

@@ -20,16 +20,17 @@ struct Entry {
 
 constexpr double degree = std::numbers::pi / 180;
 
-// Largest first within a quantity. The micro sign and the Greek letter are different characters.
+// Largest first within a quantity. The micro sign and the Greek letter are different characters,
+// and Excel on Windows saves either as the byte b5.
 constexpr Entry entries[] = {
     {Quantity::length, "km", "|kilometer|kilometre|", {1e3}},
     {Quantity::length, "m", "|meter|metre|", {1}},
     {Quantity::length, "cm", "|centimeter|centimetre|", {1e-2}},
     {Quantity::length, "mm", "|millimeter|millimetre|", {1e-3}},
-    {Quantity::length, "µm", "|um|μm|micron|micrometer|micrometre|", {1e-6}},
+    {Quantity::length, "µm", "|um|μm|\xb5m|micron|micrometer|micrometre|", {1e-6}},
     {Quantity::time, "s", "|sec|second|", {1}},
     {Quantity::time, "ms", "|msec|millisecond|", {1e-3}},
-    {Quantity::time, "µs", "|us|μs|usec|microsecond|", {1e-6}},
+    {Quantity::time, "µs", "|us|μs|\xb5s|usec|microsecond|", {1e-6}},
     {Quantity::time, "ns", "|nsec|nanosecond|", {1e-9}},
     {Quantity::time, "ps", "|picosecond|", {1e-12}},
     {Quantity::speed, "m/ns", "", {1e9}},

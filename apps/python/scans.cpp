@@ -74,7 +74,7 @@ Scan scan_from(const std::map<std::string, InArray>& arrays,
 
 template <class Write>
 nb::object dataset_written_by(const std::string& name, const Write& write) {
-  const hdf5::File file = hdf5::File::in_memory("memory");
+  const hdf5::File file = hdf5::File::in_memory("memory", name);
   {
     const nb::gil_scoped_release released;
     write(file);
@@ -105,6 +105,7 @@ struct Solved {
   Result result;
   Config config;
   std::string summary;
+  std::vector<std::filesystem::path> inputs = config.input.files(config.file);
 
   Solved(Result solved, Config used, const Stopwatch& stopwatch)
       : result(std::move(solved)),
@@ -114,13 +115,22 @@ struct Solved {
   void write(const hdf5::File& file) const {
     write_result(file, result, resolved_config(config, result.inversion));
   }
+
+  void save(const std::string& path) const {
+    if (const std::string obstacle = obstacle_to_writing(path); !obstacle.empty())
+      throw InputError("{}: {}", path, obstacle);
+    Claims claims(inputs);
+    const Forecast forecast{result.problem.layout.geometry().slice_z,
+                            !result.maps.attenuation.empty()};
+    result_format(path)->prepare(path, forecast,
+                                 claims)({result, resolved_config(config, result.inversion)});
+  }
 };
 
-OutputFile hdf5_output(const std::string& path, const std::vector<std::filesystem::path>& inputs) {
-  if (result_format(path) != &hdf5_result) {
-    throw InputError("{}: `save` writes HDF5; for another format, run a config file", path);
-  }
-  return OutputFile(path, inputs);
+void save_scan(const Scan& scan, const std::string& path) {
+  if (result_format(path) != &hdf5_result)
+    throw InputError("{}: a scan is saved as HDF5; end the name in .h5", path);
+  write_scan(OutputFile(path, {scan.name}), scan);
 }
 
 Config without_files(const Overrides& overrides) {
@@ -138,7 +148,9 @@ Solved solve_scan(const Scan& scan, const Overrides& overrides, nb::handle progr
   Stopwatch stopwatch;
   Result result =
       reconstruct(scan, config.settings, config.limits, stopwatch, observer_for(progress, warn));
-  return {std::move(result), config, stopwatch};
+  Solved solved(std::move(result), config, stopwatch);
+  solved.inputs = {scan.name};
+  return solved;
 }
 
 Solved solve_config(const std::string& path, const Overrides& overrides, nb::handle progress,
@@ -171,17 +183,11 @@ void bind_scans(nb::module_& module) {
   const auto released = nb::call_guard<nb::gil_scoped_release>();
   nb::class_<Scan>(module, "Scan")
       .def("dataset",
-           [](Scan scan, const std::string& name) {
-             if (!name.ends_with("signals")) scan.signals = {};
+           [](const Scan& scan, const std::string& name) {
              return dataset_written_by(name,
                                        [&](const hdf5::File& file) { write_scan(file, scan); });
            })
-      .def(
-          "save",
-          [](const Scan& scan, const std::string& path) {
-            write_scan(hdf5_output(path, {scan.name}), scan);
-          },
-          released);
+      .def("save", save_scan, released);
 
   nb::class_<Solved>(module, "Result")
       .def_ro("summary", &Solved::summary)
@@ -202,13 +208,7 @@ void bind_scans(nb::module_& module) {
            [](const Solved& solved, const std::string& name) {
              return dataset_written_by(name, [&](const hdf5::File& file) { solved.write(file); });
            })
-      .def(
-          "save",
-          [](const Solved& solved, const std::string& path) {
-            hdf5_output(path, solved.config.input.files({}))
-                .write_hdf5([&](const hdf5::File& file) { solved.write(file); });
-          },
-          released);
+      .def("save", &Solved::save, released);
 
   const auto any = nb::arg().none();
   module.def("scan_from", scan_from)

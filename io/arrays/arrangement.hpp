@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
@@ -48,10 +50,21 @@ void gather_rows(const T* from, const Shape& lengths, const Shape& strides, Inde
                  Index count, T* to) {
   const Index width = lengths.back();
   const Index step = strides.back();
+  // Rows that are copied side by side share the cache lines of a transposed array.
+  constexpr Index side = 32;
+  const Index run = step == 1 ? width : side;
 #pragma omp parallel for if (count * width > 65536)
-  for (Index row = 0; row < count; ++row) {
-    const T* const start = from + row_offset(lengths, strides, first + row);
-    for (Index i = 0; i < width; ++i) to[row * width + i] = start[i * step];
+  for (Index top = 0; top < count; top += side) {
+    const Index rows = std::min(side, count - top);
+    std::array<const T*, side> starts;
+    for (Index row = 0; row < rows; ++row)
+      starts[row] = from + row_offset(lengths, strides, first + top + row);
+    for (Index left = 0; left < width; left += run) {
+      const Index right = std::min(width, left + run);
+      for (Index row = 0; row < rows; ++row) {
+        for (Index i = left; i < right; ++i) to[(top + row) * width + i] = starts[row][i * step];
+      }
+    }
   }
 }
 

@@ -99,13 +99,10 @@ std::vector<fs::path> read_outputs(const Setting& setting, Outputs wanted) {
   std::vector<fs::path> paths;
   for (const Setting& item : setting.is_list() && !one ? setting.items() : std::vector{setting}) {
     paths.push_back(item.path());
-    const ResultFormat* const format = result_format(paths.back());
-    if (one && format != &hdf5_result) item.refuse("this command writes HDF5; end the name in .h5");
-    if (format == nullptr) item.refuse("end its name in " + result_endings());
-    if (format->prepare == nullptr) {
-      item.refuse(fmt::format("recon was built without {}; install it and rebuild, or write .h5",
-                              format->library));
-    }
+    if (one && result_format(paths.back()) != &hdf5_result)
+      item.refuse("this command writes HDF5; end the name in .h5");
+    if (const std::string obstacle = obstacle_to_writing(paths.back()); !obstacle.empty())
+      item.refuse(obstacle);
   }
   if (paths.empty()) setting.refuse("missing; give it a value");
   return paths;
@@ -133,6 +130,9 @@ std::string or_auto(const std::optional<T>& value) {
 }  // namespace
 
 Limits read_limits(const Setting& root) {
+  for (const char* key : {"array", "phantom"}) {
+    if (root[key] && !root["input"]) root[key].refuse("this config is for `recon simulate`");
+  }
   root.allow({"input", "output", "figure", "report", "device", "memory_limit", "picking", "grid",
               "rays", "solver", "validate"});
   const Setting section = root["validate"];
@@ -150,6 +150,8 @@ Settings read_settings(const Setting& root) {
   Settings settings;
   if (root["device"]) settings.device = root["device"].text();
   if (const Setting limit = root["memory_limit"]; limit.is_fixed()) {
+    if (limit.positive(Quantity::bytes) < 1000)
+      limit.refuse("a bare number is in bytes, so write the unit, as in `4 GB`");
     settings.memory_limit = std::size_t(std::min(1e18, limit.positive(Quantity::bytes)));
   }
   settings.picking = read_picking(root["picking"]);

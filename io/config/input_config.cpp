@@ -66,6 +66,8 @@ Mapping read_mapping(const Setting& setting, const PartKind& kind) {
       mapping.values.push_back(item.number(kind.quantity));
   } else if (kind.form == PartForm::scalar && setting.text().find_first_of("+-.0123456789") == 0) {
     mapping.values = {setting.number(kind.quantity)};
+  } else if (setting.is_list()) {
+    setting.refuse("name one array; save separate lists as the columns of one");
   } else {
     mapping.name = setting.text();
   }

@@ -36,6 +36,13 @@ std::string suggest(const std::string& typed, const std::vector<std::string>& wo
   return fmt::format("use one of {}", fmt::join(words, ", "));
 }
 
+std::string cure_for_key(const std::string& typed, const std::vector<std::string>& keys) {
+  if (typed.find(':') != std::string::npos) return "put a space after the colon";
+  const std::size_t dot = typed.find('.');
+  if (dot == std::string::npos) return suggest(typed, keys);
+  return fmt::format("write it as `{}: {{{}: ...}}`", typed.substr(0, dot), typed.substr(dot + 1));
+}
+
 }  // namespace
 
 struct Setting::Place {
@@ -102,9 +109,7 @@ void Setting::allow(const std::vector<std::string>& keys) const {
     const std::string& name = entry.first.Scalar();
     const Setting here(place_->inside(name, entry.second, entry.first.Mark()));
     if (std::ranges::find(keys, name) == keys.end()) {
-      const bool run_together = name.find(':') != std::string::npos;
-      here.refuse("unknown key; " +
-                  (run_together ? "put a space after the colon" : suggest(name, keys)));
+      here.refuse("unknown key; " + cure_for_key(name, keys));
     }
     if (!seen.insert(name).second) here.refuse("given twice; keep one");
   }

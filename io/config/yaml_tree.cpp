@@ -65,20 +65,38 @@ YAML::Node parse_override(const std::string& key, const std::string& value) {
   }
 }
 
-/// A copy of `section` with one key changed, which leaves alone what aliases share with it.
-YAML::Node with_value(const YAML::Node& section, std::string_view key, const YAML::Node& value) {
-  const std::string head(key.substr(0, key.find('.')));
+/// The section that a single value is short for, so that --set can add to it.
+YAML::Node as_section(const YAML::Node& node, const std::string& key) {
+  if (node.IsMap()) return node;
+  YAML::Node section(YAML::NodeType::Map);
+  if (node.IsNull() || node.Scalar() == "auto") return section;
+  if (!node.IsScalar() || (key != "input" && !key.starts_with("input."))) {
+    throw InputError("--set: {} is not a section in the config; correct it there, or set all of it",
+                     key);
+  }
+  section[key == "input" ? "file" : "name"] = node;
+  return section;
+}
+
+/// A copy of `section` with one key changed, which leaves alone what aliases share with it. The
+/// section's own keys begin at `from` in `key`.
+YAML::Node with_value(const YAML::Node& section, const std::string& key, std::size_t from,
+                      const YAML::Node& value) {
+  const std::size_t dot = key.find('.', from);
+  const std::string head = key.substr(from, dot - from);
   YAML::Node copy(YAML::NodeType::Map);
   YAML::Node inner;
-  for (const auto& entry : section.IsMap() ? section : YAML::Node(YAML::NodeType::Map)) {
+  for (const auto& entry : section) {
     if (entry.first.Scalar() == head) {
       inner.reset(entry.second);
     } else {
       copy.force_insert(entry.first, entry.second);
     }
   }
-  const bool last = head.size() == key.size();
-  copy.force_insert(head, last ? value : with_value(inner, key.substr(head.size() + 1), value));
+  copy.force_insert(head,
+                    dot == std::string::npos
+                        ? value
+                        : with_value(as_section(inner, key.substr(0, dot)), key, dot + 1, value));
   return copy;
 }
 
@@ -117,7 +135,7 @@ YAML::Node load_yaml(const fs::path& file) {
 }
 
 YAML::Node with_override(const YAML::Node& root, const std::string& key, const std::string& value) {
-  return with_value(root, key, parse_override(key, value));
+  return with_value(root, key, 0, parse_override(key, value));
 }
 
 }  // namespace recon

@@ -1,5 +1,7 @@
 #include "io/figure/figure.hpp"
 
+#include <fmt/core.h>
+
 #include "io/figure/view.hpp"
 
 namespace recon {
@@ -13,8 +15,13 @@ std::vector<PanelRow> rows_of(const Layer& layer, const Maps& maps,
     if ((source.*layer.values).empty()) return;
     if (rows.empty() || view.planes.size() > 1) rows.emplace_back();
     for (const auto plane : view.planes) {
-      rows.back().panels.push_back(
-          cut(source.axes, source.*layer.values, float(layer.outside), view, plane, title));
+      const double place = view.focus[normal_of(plane)];
+      Panel& panel = rows.back().panels.emplace_back(
+          cut(source.axes, source.*layer.values, float(layer.outside), view, plane, {place})[0]);
+      panel.title = title;
+      if (source.axes.dimensions == 2) continue;
+      panel.title +=
+          fmt::format(", {} = {:.1f} {}", "xyz"[normal_of(plane)], view.shown(place), view.unit());
     }
   };
   add(maps, "Reconstruction");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "kernels/cpu/tasks.hpp"
 #include "recon/sampling.hpp"
 
 namespace recon {
@@ -53,6 +54,19 @@ std::vector<Index> pixel_offsets(const Axes& axes, int axis, const View& view) {
   return offsets;
 }
 
+/// From the thousandth of a sample to its last thousandth; NaN when nothing is finite.
+Range without_extremes(const std::vector<float>& values) {
+  std::vector<float> sample;
+  const auto finite = [&](Index at) { return std::isfinite(values[at]); };
+  for (const Index at : sample_where(std::ssize(values), finite)) sample.push_back(values[at]);
+  if (sample.empty()) return {NAN, NAN};
+  std::vector<float> lowest(1 + sample.size() / 1000);
+  std::vector<float> highest = lowest;
+  std::ranges::partial_sort_copy(sample, lowest);
+  std::ranges::partial_sort_copy(sample, highest, std::greater{});
+  return {lowest.back(), highest.back()};
+}
+
 }  // namespace
 
 Scale View::scale(int axis) const {
@@ -77,38 +91,35 @@ View choose_view(const Maps& maps) {
   return view;
 }
 
-Panel cut(const Axes& axes, const std::vector<float>& values, float outside, const View& view,
-          std::array<int, 2> plane, std::string title) {
-  const int normal = 3 - plane[0] - plane[1];
+std::vector<Panel> cut(const Axes& axes, const std::vector<float>& values, float outside,
+                       const View& view, std::array<int, 2> plane,
+                       const std::vector<double>& places) {
   const std::vector<Index> columns = pixel_offsets(axes, plane[0], view);
   const std::vector<Index> rows = pixel_offsets(axes, plane[1], view);
-  const Index layer = offset_of(axes, normal, view.focus[normal]);
-  if (axes.dimensions == 3) {
-    title +=
-        fmt::format(", {} = {:.1f} {}", "xyz"[normal], view.shown(view.focus[normal]), view.unit());
-  }
-  Panel panel{int(columns.size()),  int(rows.size()),     {},
-              view.scale(plane[0]), view.scale(plane[1]), title};
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-    for (const Index column : columns) {
-      panel.values.push_back(std::min({layer, *row, column}) < 0 ? outside
-                                                                 : values[layer + *row + column]);
+  std::vector panels(
+      places.size(),
+      Panel{int(columns.size()), int(rows.size()), {}, view.scale(plane[0]), view.scale(plane[1])});
+  run_tasks(std::ssize(places), [&](Index i) {
+    const Index layer = offset_of(axes, normal_of(plane), places[i]);
+    panels[i].values.resize(rows.size() * columns.size());
+    float* pixel = panels[i].values.data();
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+      const bool inside = layer >= 0 && *row >= 0;
+      for (const Index column : columns)
+        *pixel++ = inside && column >= 0 ? values[layer + *row + column] : outside;
     }
-  }
-  return panel;
+  });
+  return panels;
 }
 
-Range colour_range(const std::vector<PanelRow>& rows) {
+Range colour_range(std::span<const PanelRow> rows) {
   Range range{HUGE_VAL, -HUGE_VAL};
   for (const PanelRow& row : rows) {
-    for (const Panel& panel : row.panels) {
-      std::vector<double> sample;
-      const auto finite = [&](Index at) { return std::isfinite(panel.values[at]); };
-      for (const Index at : sample_where(std::ssize(panel.values), finite))
-        sample.push_back(panel.values[at]);
-      range = {std::min(range.low, quantile(sample, 0.001)),
-               std::max(range.high, quantile(sample, 0.999))};
-    }
+    std::vector<Range> ranges(row.panels.size());
+    run_tasks(std::ssize(ranges),
+              [&](Index i) { ranges[i] = without_extremes(row.panels[i].values); });
+    for (const auto [low, high] : ranges)
+      range = {std::min(range.low, low), std::max(range.high, high)};
   }
   const double lacking = std::max(0.0, 1e-3 * std::max(1.0, std::abs(range.high)) - range.length());
   return {range.low - lacking / 2, range.high + lacking / 2};

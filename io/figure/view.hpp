@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "io/figure/plot.hpp"
 #include "recon/maps.hpp"
@@ -24,12 +25,15 @@ struct View {
 
 View choose_view(const Maps& maps);
 
-/// The plane through the view's focus, with the nearest voxel at each pixel.
-Panel cut(const Axes& axes, const std::vector<float>& values, float outside, const View& view,
-          std::array<int, 2> plane, std::string title);
+inline int normal_of(std::array<int, 2> plane) { return 3 - plane[0] - plane[1]; }
+
+/// The plane at each of these places along its normal, with the nearest voxel at each pixel.
+std::vector<Panel> cut(const Axes& axes, const std::vector<float>& values, float outside,
+                       const View& view, std::array<int, 2> plane,
+                       const std::vector<double>& places);
 
 /// Leaves out each panel's extremes, so that a few wild voxels do not flatten the rest.
-Range colour_range(const std::vector<PanelRow>& rows);
+Range colour_range(std::span<const PanelRow> rows);
 
 struct Layer {
   std::vector<float> Maps::*values;

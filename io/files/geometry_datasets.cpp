@@ -30,14 +30,16 @@ std::vector<Point> read_points(const Part& table, const std::vector<Axis>& axes,
   dimensions = width;
   std::ignore = table.array->size(sizeof(double) + sizeof(Point));
   const std::vector<double> values = table.read<double>(order, Quantity::length);
-  std::vector<Point> points(values.size() / width);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!(std::abs(values[i]) < 1e12)) {
-      throw InputError(
-          "{}: row {} holds {:g}; every element needs a position, even one that is not used",
-          table.where(), i / width, values[i]);
-    }
-    points[i / width].at(int(i % width)) = values[i];
+  const auto wild = std::ranges::find_if_not(values, [](double x) { return std::abs(x) < 1e12; });
+  if (wild != values.end()) {
+    throw InputError(
+        "{}: row {} holds {:g}; every element needs a position, even one that is not used",
+        table.where(), (wild - values.begin()) / width, *wild);
+  }
+  std::vector<Point> points = large_vector<Point>(values.size() / width);
+  for (const double* row = values.data(); Point & point : points) {
+    point = {row[0], row[1], width == 3 ? row[2] : 0};
+    row += width;
   }
   return points;
 }

@@ -1,5 +1,6 @@
 #include "io/files/pair_datasets.hpp"
 
+#include <bit>
 #include <unordered_map>
 
 #include "kernels/error.hpp"
@@ -68,28 +69,25 @@ bool lists_rays(const Parts& parts, const ScanGeometry& geometry) {
   return false;
 }
 
-/// Leaves each place once, in the order of its first ray, and returns the rays' numbers for them.
-std::vector<std::int32_t> merge_repeats(std::vector<Point>& points) {
+/// Leaves each place once, in the order of its first ray, and numbers that end of the rays.
+void merge_repeats(std::vector<Point>& points, std::vector<Pair>& pairs, std::int32_t Pair::*end) {
   const auto hash = [](Point p) {
-    const std::hash<double> of;
-    return of(p.x) + 3 * of(p.y) + 7 * of(p.z);
+    const auto bits = [](double x) { return std::bit_cast<std::uint64_t>(x + 0.0); };  // not −0
+    return bits(p.x) + 0x9e3779b97f4a7c15 * (bits(p.y) + 0x9e3779b97f4a7c15 * bits(p.z));
   };
   std::unordered_map<Point, std::int32_t, decltype(hash)> known;
-  std::vector<std::int32_t> numbers;
-  numbers.reserve(points.size());
-  for (const Point point : points) {
-    numbers.push_back(known.try_emplace(point, known.size()).first->second);
-    points[numbers.back()] = point;
+  for (std::size_t ray = 0; ray < points.size(); ++ray) {
+    pairs[ray].*end = known.try_emplace(points[ray], known.size()).first->second;
+    points[pairs[ray].*end] = points[ray];
   }
   points.resize(known.size());
-  return numbers;
+  points.shrink_to_fit();
 }
 
 void pair_up(ScanGeometry& geometry) {
-  const std::vector emitters = merge_repeats(geometry.emitters);
-  const std::vector receivers = merge_repeats(geometry.receivers);
-  for (std::size_t i = 0; i < emitters.size(); ++i)
-    geometry.pairs.push_back({emitters[i], receivers[i]});
+  geometry.pairs = large_vector<Pair>(geometry.emitters.size());
+  merge_repeats(geometry.emitters, geometry.pairs, &Pair::emitter);
+  merge_repeats(geometry.receivers, geometry.pairs, &Pair::receiver);
 }
 
 }  // namespace

@@ -152,7 +152,10 @@ void write_scan(const hdf5::File& file, const Scan& scan) {
     file.dataset("/loss").set_attribute("frequency", readings.loss_frequency);
   if (readings.loss_scatter > 0)
     file.dataset("/loss").set_attribute("scatter", readings.loss_scatter);
-  write_signals(file, scan.signals, scan.geometry);
+  Signals signals = scan.signals;
+  if (!file.keeps("/signals")) signals.object = nullptr;
+  if (!file.keeps("/reference/signals")) signals.water = nullptr;
+  write_signals(file, signals, scan.geometry);
   write_scalar("/reference/sound_speed", scan.reference_speed, "m/s");
   write_scalar("/temperature", scan.temperature, "degC");
   write_scalar("/reference/temperature", scan.reference_temperature, "degC");

@@ -182,7 +182,7 @@ void Dataset::read(NumberType type, void* values, Index count, const Slab& slab)
 
 void Dataset::write(NumberType type, const void* values, Index count, const Slab& slab) const {
   const auto [in_memory, in_file] = select(slab, count);
-  if (count == 0) return;
+  if (count == 0 || !keeps(name_)) return;
   check(H5Dwrite(id(), native(type), *in_memory, *in_file, H5P_DEFAULT, values), "write");
 }
 

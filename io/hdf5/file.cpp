@@ -72,11 +72,12 @@ void File::remove(const std::string& name) const {
   check(H5Ldelete(id(), name.c_str(), H5P_DEFAULT), "remove " + name);
 }
 
-File File::in_memory(const std::string& name) {
+File File::in_memory(const std::string& name, const std::string& only) {
   static std::atomic<int> count;  // the library tells open files apart by name
   prepare_library();
   File file;
   file.file_name_ = name;
+  file.only_ = only;
   const auto options = file.own(H5Pcreate(H5P_FILE_ACCESS), "create");
   file.check(H5Pset_fapl_core(*options, 1 << 20, false), "create");
   const std::string unique = fmt::format("/dev/null/{}", ++count);
@@ -88,6 +89,7 @@ Dataset File::child(const std::string& name) const {
   Dataset found;
   found.file_name_ = file_name_;
   found.name_ = name.starts_with('/') ? name : '/' + name;
+  found.only_ = only_;
   found.writing_ = writing_;
   return found;
 }

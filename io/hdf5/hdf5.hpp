@@ -47,6 +47,9 @@ class Object {
   /// Such as "scan.h5: /tof", to begin a message with.
   [[nodiscard]] std::string where() const;
 
+  /// Whether values that are written to the dataset of this full path are kept.
+  [[nodiscard]] bool keeps(std::string_view name) const { return only_.empty() || only_ == name; }
+
   [[nodiscard]] std::optional<double> number_attribute(const std::string& name) const;
   [[nodiscard]] std::optional<std::string> text_attribute(const std::string& name) const;
   void set_attribute(const std::string& name, std::string_view text) const;
@@ -65,6 +68,7 @@ class Object {
   std::shared_ptr<Id> id_;
   std::string file_name_;
   std::string name_;
+  std::string only_;
   bool writing_ = false;
 
  private:
@@ -137,8 +141,9 @@ class File : public Object {
   [[nodiscard]] std::vector<std::string> dataset_names() const;
   void remove(const std::string& name) const;
 
-  /// An empty file that exists only in memory. Messages call it `name`.
-  static File in_memory(const std::string& name);
+  /// An empty file that exists only in memory. Messages call it `name`. If `only` names a
+  /// dataset, the values of all others are discarded.
+  static File in_memory(const std::string& name, const std::string& only = "");
 
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] Dataset dataset(const std::string& name) const;

@@ -5,15 +5,17 @@
 
 #include "io/inputs/formats.hpp"
 #include "io/inputs/text.hpp"
+#include "kernels/cpu/tasks.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
 namespace {
 
 enum Column { sx, sy, sz, rx, ry, rz, tof, delay, sigma, columns };
-constexpr std::array<const char*, columns> column_names{"sx", "sy",  "sz",    "rx",   "ry",
-                                                        "rz", "tof", "delay", "sigma"};
+constexpr std::array<std::string_view, columns> column_names{"sx", "sy",  "sz",    "rx",   "ry",
+                                                             "rz", "tof", "delay", "sigma"};
 constexpr const char* layout = "sx, sy[, sz], rx, ry[, rz], tof[, sigma]";
+constexpr int most_title_lines = 1000;
 
 Quantity quantity_of(int column) { return column < tof ? Quantity::length : Quantity::time; }
 
@@ -50,16 +52,21 @@ Header parse_header(std::string_view line, char delimiter) {
   return header;
 }
 
+Header parse_header(std::string_view line) {
+  Header best;
+  for (const char delimiter : {',', ';', '\t', '|', ' '}) {
+    const Header other = parse_header(line, delimiter);
+    if (other.known > best.known) best = other;
+  }
+  return best;
+}
+
 /// The first line that names the columns. Titles and notes may come before it.
 Header find_header(TextLines& lines) {
   std::optional<TextLines> nearest;
   std::string complaint;
-  for (int tried = 0; tried < 1000 && lines.next(); ++tried) {
-    Header header;
-    for (const char delimiter : {',', ';', '\t', '|', ' '}) {
-      const Header other = parse_header(lines.line(), delimiter);
-      if (other.known > header.known) header = other;
-    }
+  for (int tried = 0; tried < most_title_lines && lines.next(); ++tried) {
+    const Header header = parse_header(lines.line());
     if (header.known < 2) continue;
     std::string lacking;
     for (const int column : {sx, sy, sz, rx, ry, rz, tof}) {
@@ -74,52 +81,98 @@ Header find_header(TextLines& lines) {
                     : fmt::format("there is no column {}; name them {}", lacking, layout);
   }
   if (nearest) nearest->refuse(complaint);
-  throw InputError("{} has no line of headings; add one with {}", lines.name(), layout);
+  throw InputError(
+      "{} has no line of headings; add one with {}. If it holds positions or times alone, name it "
+      "as `file` of that part of `input`",
+      lines.name(), layout);
+}
+
+using Cells = std::vector<std::string_view>;
+/// sx and rx hold whole points.
+using Values = std::array<std::vector<double>, columns>;
+
+std::vector<double> joined(std::vector<Values>& pieces, int column) {
+  std::vector<Index> starts{0};
+  for (const Values& piece : pieces) starts.push_back(starts.back() + std::ssize(piece[column]));
+  std::vector<double> all = large_vector<double>(starts.back());
+  run_tasks(std::ssize(pieces), [&](Index i) {
+    const std::vector<double> piece = std::move(pieces[i][column]);
+    std::ranges::copy(piece, all.begin() + starts[i]);
+  });
+  return all;
 }
 
 class TableReader {
  public:
-  explicit TableReader(TextLines& lines) : lines_(lines), header_(find_header(lines)) {}
+  explicit TableReader(TextLines& lines)
+      : lines_(lines), header_(find_header(lines)), headings_(lines.line()) {}
 
   Parts read() {
-    const std::string_view headings = lines_.line();
-    bool first = true;
-    while (lines_.next()) {
-      const std::string_view line = lines_.line();
-      if (line == headings || trimmed(line).starts_with('#') || line.starts_with('%')) continue;
-      split(line, header_.delimiter, cells_);
-      require_width();
-      if (std::exchange(first, false)) {
-        const bool only_units = take_units();
-        settle_units();
-        if (only_units) continue;
-      }
-      take_row();
-    }
-    if (values_[sx].empty()) lines_.refuse("no ray follows the headings");
-    return parts();
+    Cells cells;
+    if (TextLines ahead = lines_; next_row(ahead, cells) && take_units(cells)) lines_ = ahead;
+    settle_units();
+    if (TextLines ahead = lines_; !next_row(ahead, cells))
+      ahead.refuse("no ray follows the headings");
+    return parts(read_pieces());
   }
 
  private:
-  void require_width() {
-    while (std::ssize(cells_) > header_.cells && cells_.back().empty()) cells_.pop_back();
-    if (std::ssize(cells_) > header_.cells) {
-      lines_.refuse(fmt::format(
-          "{} values under {} headings; with decimal commas, put semicolons between the values",
-          cells_.size(), header_.cells));
+  /// On all threads. A faulty table is read again in one piece, to name its first faulty line.
+  std::vector<Values> read_pieces() {
+    std::vector<TextLines> pieces = lines_.pieces();
+    std::vector<Values> values(pieces.size());
+    try {
+      run_tasks(std::ssize(pieces), [&](Index i) {
+        TextLines own = pieces[i];  // neighbours share a cache line
+        values[i] = read_rows(own);
+        pieces[i] = own;
+      });
+      if (TextLines::agree(pieces)) return values;
+    } catch (const InputError&) {
+      values.clear();
     }
-    if (std::ssize(cells_) <= std::ranges::max(header_.place)) {
-      lines_.refuse(fmt::format("{} values under {} headings; complete the row or begin it with #",
-                                cells_.size(), header_.cells));
+    return {read_rows(lines_)};
+  }
+
+  Values read_rows(TextLines& lines) const {
+    Values values;
+    for (Cells cells; next_row(lines, cells);) {
+      for (int column = 0; column < columns; ++column) {
+        if (!header_.has(column)) continue;
+        const std::string_view cell = cells[header_.place[column]];
+        const std::string_view name = column_names[column];
+        if (column >= tof) {
+          values[column].push_back(lines.number(cell, name));
+        } else {
+          values[column < rx ? sx : rx].push_back(factors_[column] *
+                                                  lines.finite_number(cell, name));
+        }
+      }
     }
+    return values;
+  }
+
+  bool next_row(TextLines& lines, Cells& cells) const {
+    while (lines.next()) {
+      const std::string_view line = lines.line();
+      if (line == headings_ || is_comment(line)) continue;
+      split(line, header_.delimiter, cells);
+      while (std::ssize(cells) > header_.cells && cells.back().empty()) cells.pop_back();
+      const bool too_many = std::ssize(cells) > header_.cells;
+      if (!too_many && std::ssize(cells) > std::ranges::max(header_.place)) return true;
+      lines.refuse(fmt::format("{} values under {} headings; {}", cells.size(), header_.cells,
+                               too_many ? "with decimal commas, put semicolons between the values"
+                                        : "complete the row or begin it with #"));
+    }
+    return false;
   }
 
   /// Whether this row, under the headings, holds their units.
-  bool take_units() {
+  bool take_units(const Cells& cells) {
     std::array<Heading, columns> headings = header_.headings;
     for (int column = 0; column < columns; ++column) {
       if (!header_.has(column)) continue;
-      const Heading cell = parse_heading(cells_[header_.place[column]]);
+      const Heading cell = parse_heading(cells[header_.place[column]]);
       if (cell.name == "-") continue;
       const std::string& unit = cell.name.empty() ? cell.unit : cell.name;
       if (!find_unit(quantity_of(column), unit)) return false;
@@ -144,50 +197,72 @@ class TableReader {
     }
   }
 
-  void take_row() {
-    for (int column = 0; column < columns; ++column) {
-      if (!header_.has(column)) continue;
-      const std::string_view cell = cells_[header_.place[column]];
-      if (column >= tof) {
-        values_[column].push_back(lines_.number(cell, column_names[column]));
-      } else {
-        values_[column < rx ? sx : rx].push_back(factors_[column] *
-                                                 lines_.finite_number(cell, column_names[column]));
-      }
-    }
-  }
-
-  Parts parts() {
+  [[nodiscard]] Parts parts(std::vector<Values> pieces) const {
     Parts parts;
     parts.unit_place = "a unit in the heading (as in `tof [us]`)";
     for (const auto& [key, column] : {std::pair{"emitters", sx}, {"receivers", rx}}) {
-      parts.set(key, table_of_points(lines_.name() + ": " + key, std::move(values_[column]),
+      parts.set(key, table_of_points(lines_.name() + ": " + key, joined(pieces, column),
                                      header_.has(sz) ? 3 : 2, header_.headings[sx].unit));
     }
     for (const int column : {tof, delay, sigma}) {
       if (!header_.has(column)) continue;
-      const Shape shape{std::ssize(values_[column])};
-      parts.set(column_names[column], {array_in_memory(lines_.name() + ": " + column_names[column],
-                                                       shape, std::move(values_[column])),
-                                       {header_.headings[column].unit}});
+      std::vector<double> values = joined(pieces, column);
+      const Shape shape{std::ssize(values)};
+      const std::string key(column_names[column]);
+      parts.set(key, {array_in_memory(lines_.name() + ": " + key, shape, std::move(values)),
+                      {header_.headings[column].unit}});
     }
     return parts;
   }
 
   TextLines& lines_;
   Header header_;
+  std::string_view headings_;  ///< their line, which comes again where tables were joined
   std::array<double, columns> factors_{};
-  std::vector<std::string_view> cells_;
-  std::array<std::vector<double>, columns> values_;  ///< sx and rx hold whole points
 };
 
+bool is_table(const InputFile& source) {
+  return source.ends_in(".csv") || source.ends_in(".tsv") || source.ends_in(".txt");
+}
+
 }  // namespace
+
+SharedArray parse_numbers(TextLines lines) {
+  TextLines ahead = lines;
+  for (int tried = 0; tried < most_title_lines && ahead.next(); ++tried) {
+    if (parse_header(ahead.line()).known >= 2) return nullptr;
+  }
+  std::vector<double> values;
+  Shape shape{0, 0};
+  char delimiter = 0;
+  for (Cells cells; lines.next();) {
+    if (is_comment(lines.line())) continue;
+    for (const char mark : {';', '\t', ',', ' '}) {
+      if (delimiter == 0 && lines.line().find(mark) != std::string_view::npos) delimiter = mark;
+    }
+    split(lines.line(), delimiter, cells);
+    if (shape[0]++ == 0) shape[1] = std::ssize(cells);
+    if (std::ssize(cells) != shape[1])
+      lines.refuse(fmt::format("{} values after rows of {}; fill the gaps with NaN", cells.size(),
+                               shape[1]));
+    for (const std::string_view cell : cells)
+      values.push_back(lines.number(cell, "a table of numbers alone"));
+  }
+  return array_in_memory(lines.name(), shape, std::move(values));
+}
+
+SharedArray read_numbers(const InputFile& source) {
+  if (!is_table(source)) return nullptr;
+  const std::vector<char> text = read_text(source.file);
+  return parse_numbers({{text.data(), text.size()}, source.file.string()});
+}
 
 Parts parse_csv(TextLines lines) { return TableReader(lines).read(); }
 
 std::optional<Parts> read_csv(const InputFile& source) {
-  if (!source.ends_in(".csv") && !source.ends_in(".tsv") && !source.ends_in(".txt")) return {};
-  return parse_csv({read_text(source.file), source.file.string()});
+  if (!is_table(source)) return {};
+  const std::vector<char> text = read_text(source.file);
+  return parse_csv({{text.data(), text.size()}, source.file.string()});
 }
 
 }  // namespace recon

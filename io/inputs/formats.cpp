@@ -26,7 +26,7 @@ Parts read_format(const InputFile& source) {
   }
   throw InputError(
       "{} is {}; check that it is a complete HDF5 file, a MAT file (-v7 or -v7.3), or a ray table "
-      "whose name ends in .csv or .sgt",
+      "whose name ends in .csv or .sgt. From a spreadsheet save CSV, and from NumPy use h5py",
       source.file.string(),
       std::filesystem::is_empty(source.file) ? "empty" : "of no known format");
 }

@@ -19,6 +19,9 @@ struct InputFile {
 /// The parts that it holds, by the first format that knows it; InputError when none does.
 Parts read_format(const InputFile& source);
 
+/// A text file of nothing but numbers, in rows and columns; null for a ray table or any other file.
+SharedArray read_numbers(const InputFile& source);
+
 /// InputError when the file is of a later version than this release knows.
 void require_known_version(const hdf5::File& file);
 

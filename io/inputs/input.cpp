@@ -54,6 +54,7 @@ class Finder {
 
   /// The part of another scan, or the only array of a file.
   Part borrow(const std::string& key, const fs::path& file, Parts& parts) {
+    if (SharedArray numbers = read_numbers(source(file))) return {numbers};
     const Parts other = parts_of(file);
     if (const Part* const part = other.find(key)) return *part;
     constexpr std::string_view reference = "reference.";

@@ -19,7 +19,9 @@ Parts parts_by_name(const ArrayFile& file, bool is_hdf5, const Input& input) {
       parts.set(kind.key, {.array = std::move(array), .native = is_hdf5});
     }
   }
-  if (parts.find("emitters") == nullptr) parts.contents = "; " + describe_contents(file);
+  const auto has = [&](const char* key) { return parts.find(key) != nullptr; };
+  if (!has("emitters") || !has("receivers") || !(has("tof") || has("delay") || has("signals")))
+    parts.contents = "; " + describe_contents(file);
   return parts;
 }
 

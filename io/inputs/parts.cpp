@@ -51,6 +51,13 @@ std::string list_of(const std::vector<Arrangement>& orders) {
   return fmt::format("{}", fmt::join(lists, " or "));
 }
 
+/// Such as "tof: NAME" or "truth: {x: NAME}".
+std::string as_entry(const std::string& key) {
+  const std::size_t dot = key.find('.');
+  if (dot == std::string::npos) return key + ": NAME";
+  return fmt::format("{}: {{{}: NAME}}", key.substr(0, dot), key.substr(dot + 1));
+}
+
 [[noreturn]] void refuse_ambiguity(const Part& part, const std::vector<Arrangement>& orders) {
   throw InputError(
       "{} has the shape {}, which does not tell its axes apart; set input.{}.axes to {}",
@@ -90,9 +97,11 @@ Arrangement Part::arrange(const std::vector<Axis>& axes, const char* why) const 
   if (!orders.empty()) return orders[0];
 
   orders = arrangements(*array, axes);
-  const std::string cure = orders.empty() ? "make them agree"
-                                          : fmt::format("transpose it, or set input.{}.axes to {}",
-                                                        key, list_of(orders));
+  std::string cure = "make them agree";
+  if (axes.back().name == "receiver" && !arrangements(*array, {{"pair"}}).empty())
+    cure += ", or list the emitter and the receiver of each value in input.pairs";
+  if (!orders.empty())
+    cure = fmt::format("transpose it, or set input.{}.axes to {}", key, list_of(orders));
   const std::string listed =
       notes.axes.empty() ? "" : fmt::format(" as [{}]", fmt::join(notes.axes, ", "));
   throw InputError("{} has the shape {}{}, but {} {}; {}", where(),
@@ -128,8 +137,10 @@ const Part& Parts::require(const std::string& key) const {
   if (const Part* const part = find(key)) return *part;
   const auto* const kind = std::ranges::find_if(kinds, [&](auto& one) { return one.key == key; });
   if (kind == std::end(kinds)) throw InputError("{}: /{} is missing{}", name, key, contents);
-  throw InputError("{}: {} is missing; add it, or say where it is with input.{}{}", name,
-                   kind->dataset(), key, contents);
+  throw InputError(
+      "{}: {} is missing; add it, or say where it is with input.{}, as in `input: {{file: FILE, "
+      "{}}}`{}",
+      name, kind->dataset(), key, as_entry(key), contents);
 }
 
 std::optional<double> Parts::read_scalar(const std::string& key, Quantity quantity) const {

@@ -110,8 +110,9 @@ class SgtReader {
     return count;
   }
 
-  double read_point_number(const char* column, Index points) {
-    const double number = lines_.finite_number(cells_[place_of(headings_, column)], column);
+  double read_point_number(int at, Index points) {
+    const std::string& column = headings_[at].name;
+    const double number = lines_.finite_number(cells_[at], column);
     if (number < 1 || number > double(points) || number != std::floor(number)) {
       lines_.refuse(
           fmt::format("{} is {:g}, but the points count from 1 to {}", column, number, points));
@@ -125,17 +126,19 @@ class SgtReader {
     std::vector<double> pairs;
     std::vector<double> times;
     std::vector<double> errors;
+    read_row(0, count, names_measurements, usual);
+    const auto places = [&](auto... names) { return std::array{place_of(headings_, names)...}; };
+    const auto [s, g, t, err, valid] = places("s", "g", "t", "err", "valid");
+    if (t < 0) lines_.refuse("there is no column t, for the times");
+    const auto value = [&](int at, double otherwise) {
+      return at < 0 ? otherwise : lines_.number(cells_[at], headings_[at].name);
+    };
     for (Index row = 0; row < count; ++row) {
-      read_row(row, count, names_measurements, usual);
-      if (place_of(headings_, "t") < 0) lines_.refuse("there is no column t, for the times");
-      const auto value = [&](const char* column, double otherwise) {
-        const int at = place_of(headings_, column);
-        return at < 0 ? otherwise : lines_.number(cells_[at], column);
-      };
-      pairs.push_back(read_point_number("s", points));
-      pairs.push_back(read_point_number("g", points));
-      times.push_back(value("valid", 1) != 0 ? value("t", NAN) : NAN);
-      errors.push_back(value("err", 0));
+      if (row > 0) read_row(row, count, names_measurements, usual);
+      pairs.push_back(read_point_number(s, points));
+      pairs.push_back(read_point_number(g, points));
+      times.push_back(value(valid, 1) != 0 ? value(t, NAN) : NAN);
+      if (err >= 0) errors.push_back(value(err, 0));
     }
     const auto add = [&](const char* key, const char* column, std::vector<double>& values) {
       parts_.set(key, {array_in_memory(lines_.name() + ": " + column, {count}, std::move(values)),
@@ -145,7 +148,7 @@ class SgtReader {
                          {.axes = {"pair", "end"}}});
     add("tof", "t", times);
     // pyGIMLi writes zeros for errors that were never estimated.
-    if (std::ranges::count(errors, 0) < count) add("sigma", "err", errors);
+    if (std::ranges::count(errors, 0) < std::ssize(errors)) add("sigma", "err", errors);
   }
 
   TextLines& lines_;
@@ -160,7 +163,8 @@ Parts parse_sgt(TextLines lines) { return SgtReader(lines).read(); }
 
 std::optional<Parts> read_sgt(const InputFile& source) {
   if (!source.ends_in(".sgt")) return {};
-  return parse_sgt({read_text(source.file), source.file.string()});
+  const std::vector<char> text = read_text(source.file);
+  return parse_sgt({{text.data(), text.size()}, source.file.string()});
 }
 
 }  // namespace recon

@@ -38,11 +38,11 @@ std::string respelled(std::string_view cell) {
 
 }  // namespace
 
-std::string read_text(const std::filesystem::path& path) {
+std::vector<char> read_text(const std::filesystem::path& path) {
   const auto size = std::filesystem::file_size(path);
   // Numbers take several times the room of their shortest spelling.
   require_memory(4 * double(size), path.string() + ": the table");
-  std::string text(size, '\0');
+  std::vector<char> text = large_vector<char>(size);
   if (!std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text))) {
     throw InputError("{}: cannot read: {}", path.string(), std::strerror(errno));
   }
@@ -50,6 +50,8 @@ std::string read_text(const std::filesystem::path& path) {
 }
 
 std::string_view trimmed(std::string_view text) {
+  const auto is_plain = [](unsigned char c) { return c > '\'' && c < 0x80; };
+  if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
   const auto is_padding = [](char c) { return is_space(c) || c == '"' || c == '\''; };
   for (std::size_t before = 0;
        !text.empty() && std::exchange(before, text.size()) != text.size();) {
@@ -61,17 +63,22 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+bool is_comment(std::string_view line) {
+  line = trimmed(line);
+  if (!line.starts_with('#')) return line.starts_with('%');
+  const std::string_view first = trimmed(line.substr(0, line.find_first_of(" \t,;|")));
+  return first != "#N/A" && !first.ends_with('!') && !first.ends_with('?');
+}
+
 void split(std::string_view line, char delimiter, std::vector<std::string_view>& cells) {
   cells.clear();
-  std::size_t start = 0;
-  bool quoted = false;
+  const char other = delimiter == ' ' ? '\t' : delimiter;
   for (std::size_t at = 0; at <= line.size(); ++at) {
-    if (at < line.size()) {
-      quoted ^= line[at] == '"';
-      if (quoted || (delimiter == ' ' ? !is_space(line[at]) : line[at] != delimiter)) continue;
+    const std::size_t start = at;
+    for (; at < line.size() && line[at] != delimiter && line[at] != other; ++at) {
+      if (line[at] == '"') at = std::min(line.find('"', at + 1), line.size() - 1);
     }
     if (delimiter != ' ' || at > start) cells.push_back(trimmed(line.substr(start, at - start)));
-    start = at + 1;
   }
 }
 
@@ -95,8 +102,11 @@ TextLines::TextLines(std::string_view text, std::string name)
 
 bool TextLines::next() {
   while (!rest_.empty()) {
-    const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
-    line_ = {rest_.begin(), std::ranges::find_if(rest_, ends_line)};
+    line_ = rest_.substr(0, most_line_bytes + 1);
+    // The ending that the last line had bounds the search for the other.
+    for (const char ending : {last_ending_, last_ending_ == '\n' ? '\r' : '\n'})
+      line_ = line_.substr(0, line_.find(ending));
+    if (line_.size() < rest_.size()) last_ending_ = rest_[line_.size()];
     rest_.remove_prefix(line_.size());
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
     ++number_;
@@ -112,8 +122,25 @@ bool TextLines::next() {
   return false;
 }
 
+std::vector<TextLines> TextLines::pieces() const {
+  constexpr std::size_t least_bytes = 1 << 18;
+  std::vector<TextLines> all;
+  for (std::string_view left = rest_; !left.empty(); left.remove_prefix(all.back().rest_.size())) {
+    all.emplace_back(*this).rest_ = left.substr(0, left.find_first_of("\r\n", least_bytes));
+  }
+  return all;
+}
+
+bool TextLines::agree(const std::vector<TextLines>& pieces) {
+  const auto met = [&](char mark) {
+    return std::ranges::count(pieces, mark, &TextLines::decimal_mark_) > 0;
+  };
+  return !met('.') || !met(',');
+}
+
 double TextLines::number(std::string_view cell, std::string_view column) {
   std::optional<double> value = parse_number(cell);
+  if (value && decimal_mark_ == '.') return *value;
   char mark = cell.find('.') != std::string_view::npos ? '.' : 0;
   if (!value) {
     if (std::ranges::count(marks_of_missing, lower_case(cell)) > 0) return NAN;

@@ -12,10 +12,13 @@
 
 namespace recon {
 
-std::string read_text(const std::filesystem::path& path);
+std::vector<char> read_text(const std::filesystem::path& path);
 
 /// Without the spaces and quotes around it.
 std::string_view trimmed(std::string_view text);
+
+/// Whether it begins with # or %, but not with a spreadsheet's error such as #REF!.
+bool is_comment(std::string_view line);
 
 /// The trimmed cells of a line. The delimiter ' ' stands for any run of white space.
 void split(std::string_view line, char delimiter, std::vector<std::string_view>& cells);
@@ -38,6 +41,11 @@ class TextLines {
   [[nodiscard]] std::string_view line() const { return line_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
+  /// The lines that are left, in pieces for threads. Their line numbers are wrong.
+  [[nodiscard]] std::vector<TextLines> pieces() const;
+  /// Whether no two of them have met different decimal marks.
+  static bool agree(const std::vector<TextLines>& pieces);
+
   /// With a decimal point or comma, but the same throughout; NaN for a blank, NA and the like.
   double number(std::string_view cell, std::string_view column);
   /// As `number`, for a cell that may not be missing.
@@ -52,6 +60,7 @@ class TextLines {
   std::string_view line_;
   std::string name_;
   Index number_ = 0;
+  char last_ending_ = '\n';
   char decimal_mark_ = 0;
   Index mark_line_ = 0;  ///< where it was first seen
 };
@@ -62,6 +71,7 @@ Part table_of_points(std::string where, std::vector<double> values, int dimensio
 
 // The parsers, apart from any file.
 Parts parse_csv(TextLines lines);
+SharedArray parse_numbers(TextLines lines);
 Parts parse_sgt(TextLines lines);
 
 }  // namespace recon

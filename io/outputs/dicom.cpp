@@ -88,14 +88,20 @@ struct Rescale {
   double intercept = 0;
 
   explicit Rescale(const std::vector<float>& values) {
-    const auto [low, high] = std::ranges::minmax(values);
+    float low = HUGE_VALF;
+    float high = -HUGE_VALF;
+#pragma omp simd reduction(min : low) reduction(max : high)
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      low = values[i] < low ? values[i] : low;
+      high = values[i] > high ? values[i] : high;
+    }
     intercept = std::stod(decimal(low));
     if (high > low) slope = std::stod(decimal((high - intercept) / UINT16_MAX));
   }
 
   [[nodiscard]] std::uint16_t stored(float value) const {
-    return std::uint16_t(
-        std::clamp(std::rint((value - intercept) / slope), 0.0, double(UINT16_MAX)));
+    const float half_up = (value - float(intercept)) * float(1 / slope) + 0.5F;
+    return std::uint16_t(std::clamp(half_up, 0.0F, float(UINT16_MAX)));
   }
 };
 
@@ -171,19 +177,20 @@ void write_series(const OutputFile& output, const NamedMap& map, Elements image)
 }
 
 /// A folder that holds nothing but images with recon as their manufacturer.
-bool is_own(const fs::path& path) {
+bool holds(const fs::path& path, std::string_view name) {
   using namespace std::string_view_literals;
-  const auto is_own_image = [](const fs::directory_entry& entry) {
-    return first_bytes(entry, 1024).find("\x08\0\x70\0LO\x06\0recon "sv) != std::string::npos;
+  const auto is_own_image = [&](const fs::directory_entry& entry) {
+    const std::string start = first_bytes(entry, 1024);
+    return start.find(name, start.find("\x08\0\x70\0LO\x06\0recon "sv)) != std::string::npos;
   };
   return fs::is_directory(path) && std::all_of(fs::directory_iterator(path), {}, is_own_image);
 }
 
-Writer prepare_dicom(const fs::path& path, const Scan& scan, Claims& claims) {
-  return file_per_map(path, scan, claims, is_own,
-                      [study = describe_study()](const OutputFile& output, const NamedMap& map) {
-                        write_series(output, map, study);
-                      });
+Writer prepare_dicom(const fs::path& path, const Forecast& forecast, Claims& claims) {
+  const auto write = [study = describe_study()](const OutputFile& output, const NamedMap& map) {
+    write_series(output, map, study);
+  };
+  return file_per_map(path, forecast, claims, {holds, write});
 }
 
 }  // namespace

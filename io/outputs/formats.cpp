@@ -15,6 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view other_endings[] = {
+    ".csv", ".dicom", ".gz",  ".html", ".jpg", ".json", ".mat", ".mha", ".mhd", ".npy",
+    ".npz", ".nrrd",  ".pdf", ".png",  ".tif", ".tiff", ".txt", ".vti", ".vtk", ".xlsx"};
+
 /// Which of the format's endings the name has, in any case; empty if none.
 std::string_view ending_of(const fs::path& path, const ResultFormat& format) {
   for (const std::string_view ending : format.endings) {
@@ -23,7 +27,7 @@ std::string_view ending_of(const fs::path& path, const ResultFormat& format) {
   return {};
 }
 
-Writer prepare_hdf5(const fs::path& path, const Scan& /*scan*/, Claims& claims) {
+Writer prepare_hdf5(const fs::path& path, const Forecast& /*forecast*/, Claims& claims) {
   return [output = claims.claim(path)](const JobRecord& record) {
     write_result(output, record.result, record.config);
     return std::vector{output.path()};
@@ -35,7 +39,7 @@ Writer prepare_hdf5(const fs::path& path, const Scan& /*scan*/, Claims& claims) 
 const ResultFormat hdf5_result{{".h5"}, "HDF5", prepare_hdf5};
 
 OutputFile Claims::claim(const fs::path& path, Recogniser is_own) {
-  OutputFile output(path, in_use_, is_own);
+  OutputFile output(path, in_use_, std::move(is_own));
   in_use_.push_back(path);
   return output;
 }
@@ -44,17 +48,20 @@ const ResultFormat* result_format(const fs::path& path) {
   for (const ResultFormat* const format : formats) {
     if (!ending_of(path, *format).empty()) return format;
   }
-  for (const char* other : {".png", ".gz", ".mat", ".npy", ".csv", ".html", ".tif", ".vtk"}) {
-    if (lower_case(path.extension().string()) == other) return nullptr;
-  }
+  if (std::ranges::count(other_endings, lower_case(path.extension().string())) > 0) return nullptr;
   return &hdf5_result;
 }
 
-std::string result_endings() {
+std::string obstacle_to_writing(const fs::path& path) {
+  if (const ResultFormat* const format = result_format(path)) {
+    if (format->prepare != nullptr) return "";
+    return fmt::format("recon was built without {}; install it and rebuild, or write .h5",
+                       format->library);
+  }
   std::vector<std::string_view> endings;
   for (const ResultFormat* const format : formats) endings.push_back(format->endings[0]);
-  return fmt::format("{} or {}", fmt::join(endings.begin(), endings.end() - 1, ", "),
-                     endings.back());
+  return fmt::format("end its name in {} or {}",
+                     fmt::join(endings.begin(), endings.end() - 1, ", "), endings.back());
 }
 
 double NamedMap::spacing(int axis) const {
@@ -67,19 +74,25 @@ double NamedMap::spacing(int axis) const {
   return finest < HUGE_VAL ? finest : 1e-3;
 }
 
-Writer file_per_map(const fs::path& path, const Scan& scan, Claims& claims, Recogniser is_own,
-                    std::function<void(const OutputFile&, const NamedMap&)> write) {
+Writer file_per_map(const fs::path& path, const Forecast& forecast, Claims& claims,
+                    const MapFormat& format) {
+  const auto is_own = [holds = format.holds](const fs::path& file) { return holds(file, ""); };
+  std::string beside = path.string();
+  beside.insert(beside.size() - ending_of(path, *result_format(path)).size(), "_attenuation");
   std::vector<OutputFile> outputs{claims.claim(path, is_own)};
-  if (!scan.readings.loss.empty() || needs_picking(scan)) {
-    std::string name = path.string();
-    name.insert(name.size() - ending_of(path, *result_format(path)).size(), "_attenuation");
-    outputs.push_back(claims.claim(name, is_own));
-  }
-  return [outputs, write = std::move(write)](const JobRecord& record) {
+  if (forecast.attenuation || format.holds(beside, "attenuation"))
+    outputs.push_back(claims.claim(beside, is_own));
+
+  return [outputs, beside, format](const JobRecord& record) {
     const Maps& maps = record.result.maps;
-    write(outputs[0], {maps.axes, maps.sound_speed, "sound speed", "m/s"});
-    if (maps.attenuation.empty()) return std::vector{outputs[0].path()};
-    write(outputs.at(1), {maps.axes, maps.attenuation, "attenuation", "dB/(cm MHz)"});
+    Axes axes = maps.axes;
+    if (axes.dimensions == 2) axes.centres[2] = {record.result.problem.layout.box().middle().z};
+    format.write(outputs[0], {axes, maps.sound_speed, "sound speed", "m/s"});
+    if (maps.attenuation.empty()) {
+      if (outputs.size() > 1 && format.holds(beside, "attenuation")) fs::remove_all(beside);
+      return std::vector{outputs[0].path()};
+    }
+    format.write(outputs.at(1), {axes, maps.attenuation, "attenuation", "dB/(cm MHz)"});
     return std::vector{outputs[0].path(), outputs[1].path()};
   };
 }

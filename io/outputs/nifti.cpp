@@ -79,17 +79,17 @@ void write_map(const OutputFile& output, const NamedMap& map) {
   });
 }
 
-bool is_own(const fs::path& path) {
+bool holds(const fs::path& path, std::string_view name) {
   const Stream file(fs::is_regular_file(path) ? gzopen(path.c_str(), "rb") : nullptr, gzclose);
   std::string start(sizeof(nifti_2_header), '\0');
   if (!file || gzfread(start.data(), 1, start.size(), file.get()) == 0) return false;
   int header_size = 0;
   std::memcpy(&header_size, start.data(), sizeof header_size);
   const bool second = header_size == sizeof(nifti_2_header);
-  return (second || header_size == sizeof(nifti_1_header)) &&
-         start
-             .substr(second ? offsetof(nifti_2_header, descrip) : offsetof(nifti_1_header, descrip))
-             .starts_with(signature);
+  const std::string_view description =
+      &start[second ? offsetof(nifti_2_header, descrip) : offsetof(nifti_1_header, descrip)];
+  return (second || header_size == sizeof(nifti_1_header)) && description.starts_with(signature) &&
+         description.find(fmt::format(": {}", name)) != std::string_view::npos;
 }
 
 void require_even_slices(const fs::path& path, std::vector<double> heights) {
@@ -102,9 +102,9 @@ void require_even_slices(const fs::path& path, std::vector<double> heights) {
   }
 }
 
-Writer prepare_nifti(const fs::path& path, const Scan& scan, Claims& claims) {
-  require_even_slices(path, scan.geometry.slice_z);
-  return file_per_map(path, scan, claims, is_own, write_map);
+Writer prepare_nifti(const fs::path& path, const Forecast& forecast, Claims& claims) {
+  require_even_slices(path, forecast.slice_z);
+  return file_per_map(path, forecast, claims, {holds, write_map});
 }
 
 }  // namespace

@@ -34,13 +34,7 @@ class Slicer {
 
   [[nodiscard]] PanelRow slices(const Axes& axes, const std::vector<float>& values, double outside,
                                 const char* label, Colormap colormap) const {
-    PanelRow row{std::vector<Panel>(places_.size()), {{}, label}, colormap};
-    run_tasks(std::ssize(places_), [&](Index i) {
-      View view = view_;
-      view.focus.at(normal()) = places_[i];
-      row.panels[i] = cut(axes, values, float(outside), view, plane_, "");
-    });
-    return row;
+    return {cut(axes, values, float(outside), view_, plane_, places_), {{}, label}, colormap};
   }
 
   [[nodiscard]] std::string figure(std::string_view caption, const PanelRow& row) const {
@@ -63,7 +57,7 @@ class Slicer {
   }
 
  private:
-  [[nodiscard]] int normal() const { return 3 - plane_[0] - plane_[1]; }
+  [[nodiscard]] int normal() const { return normal_of(plane_); }
 
   View view_;
   std::array<int, 2> plane_;
@@ -76,7 +70,7 @@ PanelRow difference(PanelRow row, const PanelRow& truth) {
     std::vector<float>& values = row.panels[i].values;
     std::ranges::transform(values, truth.panels[i].values, values.begin(), std::minus{});
   }
-  const Range range = colour_range({row});
+  const Range range = colour_range({&row, 1});
   const double reach = std::max(-range.low, range.high);
   row.colours.range = {-reach, reach};
   row.colormap = Colormap::diverging;
@@ -87,8 +81,8 @@ PanelRow difference(PanelRow row, const PanelRow& truth) {
 std::vector<Picture> blended(const PanelRow& speed, const PanelRow& attenuation) {
   const Range greys = speed.colours.range;
   const Range colours = attenuation.colours.range;
-  std::vector<Picture> pictures;
-  for (std::size_t i = 0; i < speed.panels.size(); ++i) {
+  std::vector<Picture> pictures(speed.panels.size());
+  run_tasks(std::ssize(pictures), [&](Index i) {
     const Panel& panel = speed.panels[i];
     const FrameShape shape{1, panel.height, panel.width};
     std::vector<float> losses = attenuation.panels[i].values;
@@ -100,11 +94,11 @@ std::vector<Picture> blended(const PanelRow& speed, const PanelRow& attenuation)
     overlay(as_frames(base, shape), as_frames(map, shape),
             {{greys.low, greys.high}, {colours.low, colours.high}, attenuation.colormap}, planes);
     Picture picture{panel.width, panel.height, 3, 8, std::vector<std::uint8_t>(planes.size())};
-    for (Index at = 0; at < planes.size(); ++at) {
-      picture.bytes[at] = planes.data()[at % 3 * shape.size() + at / 3];
+    for (Index at = 0; at < shape.size(); ++at) {
+      for (int c = 0; c < 3; ++c) picture.bytes[3 * at + c] = planes.data()[c * shape.size() + at];
     }
-    pictures.push_back(std::move(picture));
-  }
+    pictures[i] = std::move(picture);
+  });
   return pictures;
 }
 
@@ -122,7 +116,8 @@ std::string map_figures(const Result& result) {
       return slicer.slices(source.axes, source.*layer.values, layer.outside, layer.label,
                            layer.colormap);
     };
-    std::vector<PanelRow> rows{slices_of(maps)};
+    std::vector<PanelRow> rows;
+    rows.push_back(slices_of(maps));
     if (truth && !(truth->maps.*layer.values).empty()) rows.push_back(slices_of(truth->maps));
     rows.front().colours.range = rows.back().colours.range = colour_range(rows);
     const std::string name = found.empty() ? "Sound speed" : "Attenuation";
@@ -139,7 +134,7 @@ std::string map_figures(const Result& result) {
   }
   PanelRow coverage = slicer.slices(maps.axes, result.inversion.coverage, 0,
                                     "Length of rays per voxel (m)", Colormap::grey);
-  coverage.colours.range = {0, colour_range({coverage}).high};
+  coverage.colours.range = {0, colour_range({&coverage, 1}).high};
   return fmt::format("{}<div class='figures'>\n{}{}</div>\n", slicer.slider(), figures,
                      slicer.figure("Coverage", coverage));
 }

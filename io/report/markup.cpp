@@ -96,16 +96,18 @@ std::string escaped(std::string_view text) {
 std::vector<Picture> coloured(const PanelRow& row) {
   std::vector<Rgb> palette(levels + 1, Rgb{176, 176, 176});
   for (int i = 0; i < levels; ++i) palette[i] = colour_at(row.colormap, i / (levels - 1.0));
-  std::vector<Picture> pictures;
-  for (const Panel& panel : row.panels) {
-    Picture picture{.width = panel.width, .height = panel.height, .palette = palette};
-    picture.bytes.resize(panel.values.size());
-    std::ranges::transform(panel.values, picture.bytes.begin(), [&](float value) {
-      const double share = std::clamp(row.colours.range.share(value), 0.0, 1.0);
-      return std::uint8_t(std::isnan(share) ? levels : std::rint(share * (levels - 1)));
+  const auto low = float(row.colours.range.low);
+  const auto steps = float((levels - 1) / row.colours.range.length());
+  std::vector<Picture> pictures(row.panels.size());
+  run_tasks(std::ssize(pictures), [&](Index i) {
+    const Panel& panel = row.panels[i];
+    pictures[i] = {.width = panel.width, .height = panel.height, .palette = palette};
+    pictures[i].bytes.resize(panel.values.size());
+    std::ranges::transform(panel.values, pictures[i].bytes.begin(), [low, steps](float value) {
+      const float half_up = std::clamp((value - low) * steps + 0.5F, 0.0F, levels - 1.0F);
+      return std::uint8_t(std::isnan(half_up) ? float(levels) : half_up);
     });
-    pictures.push_back(std::move(picture));
-  }
+  });
   return pictures;
 }
 

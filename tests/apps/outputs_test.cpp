@@ -35,11 +35,11 @@ struct MarkedVoxel : Test {
 
   std::vector<fs::path> write(const std::string& name) const {
     Claims claims({});
-    return result_format(name)->prepare(folder / name, scan, claims)({result});
+    return result_format(name)->prepare(folder / name, forecast, claims)({result});
   }
 
   TempFolder folder;
-  Scan scan{.readings = {.loss = {0}}};
+  Forecast forecast{.attenuation = true};
   Result result{{Layout(ring_array(4, 1))}};
 };
 
@@ -56,7 +56,7 @@ TEST_F(MarkedVoxel, IsInPlaceInNifti) {
 
   folder.write("theirs.nii", std::string(bytes).replace(148, 5, "other"));
   EXPECT_THAT(refusal([&] { write("theirs.nii"); }), HasSubstr("recon did not write it"));
-  scan.geometry.slice_z = {0, 1, 3};
+  forecast.slice_z = {0, 1, 3};
   EXPECT_THAT(refusal([&] { write("r.nii"); }), HasSubstr("uneven heights"));
 }
 
@@ -80,6 +80,34 @@ TEST_F(MarkedVoxel, IsInPlaceInDicom) {
 
   folder.write("r.dcm/notes.txt", "mine");
   EXPECT_THAT(refusal([&] { write("r.dcm"); }), HasSubstr("recon did not write it"));
+}
+
+TEST_F(MarkedVoxel, TakesTheAttenuationOfAnEarlierRunAway) {
+  for (const std::string ending : {".nii.gz", ".dcm"}) {
+    if (!obstacle_to_writing("r" + ending).empty()) GTEST_SKIP() << "built without " << ending;
+    result.maps.attenuation.assign(60, 0.5F);
+    forecast.attenuation = true;
+    const fs::path beside = write("r" + ending).at(1);
+    result.maps.attenuation.clear();
+    forecast.attenuation = false;
+    write("r" + ending);
+    EXPECT_FALSE(fs::exists(beside));
+
+    write(beside.filename());  // another job's sound speed
+    write("r" + ending);
+    EXPECT_TRUE(fs::exists(beside));
+  }
+}
+
+TEST_F(MarkedVoxel, LiesAtTheHeightOfAFlatArray) {
+  if (!obstacle_to_writing("r.nii").empty()) GTEST_SKIP() << "built without nifti_clib";
+  ScanGeometry ring = ring_array(4, 1);
+  ring.dimensions = 3;
+  for (int i = 0; i < 4; ++i) ring.emitters[i].z = ring.receivers[i].z = 0.025;
+  result.problem.layout = Layout(ring);
+  result.maps.axes.dimensions = 2;
+  result.maps.axes.centres[2] = {0};
+  EXPECT_EQ(value_at<float>(read_bytes(write("r.nii")[0]), 280 + 4 * 11), 25);
 }
 
 TEST(Report, ShowsEverythingAndKeepsTextAsText) {

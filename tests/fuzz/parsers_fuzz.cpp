@@ -11,6 +11,7 @@
 #include "io/config/input_config.hpp"
 #include "io/inputs/text.hpp"
 #include "io/size_limits.hpp"
+#include "kernels/cpu/tasks.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -20,6 +21,9 @@ void require_memory(double bytes, std::string_view what) {
   if (bytes > 1e9) throw InputError("{} is too large", what);
 }
 std::string hdf5::to_string(const Shape& /*shape*/) { return {}; }
+void run_tasks(Index count, const std::function<void(Index)>& task) {
+  for (Index i = 0; i < count; ++i) task(i);
+}
 void prefault(void* /*memory*/, std::size_t /*bytes*/) {}
 
 namespace {
@@ -44,6 +48,7 @@ void read_as_config(const std::string& text) {
 }
 
 void parse(std::string_view target, const std::string& bytes) {
+  if (target == "csv" && parse_numbers({bytes, "f"})) return;
   if (target == "csv") return read_every_value(parse_csv({bytes, "f"}));
   if (target == "sgt") return read_every_value(parse_sgt({bytes, "f"}));
   if (target == "config") return read_as_config(bytes);

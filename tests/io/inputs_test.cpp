@@ -6,6 +6,7 @@
 #include "io/arrays/array_file.hpp"
 #include "io/arrays/reordered_traces.hpp"
 #include "io/config/input_config.hpp"
+#include "kernels/error.hpp"
 #include "tests/support/inputs.hpp"
 #include "tests/support/scans.hpp"
 
@@ -26,6 +27,7 @@ TEST_F(Tables, CsvIsTheSameHoweverItWasSaved) {
            "\ufeffMy scan, 3 May\r\n\r\nSX [mm];SY [mm];RX [cm];RY [mm];ToF "
            "[µs]\r\n0;1,5;20;0;133,5\r\n"
            ";;;;\r\n0;1,5;20;10;NA\r\n",
+           "sx,sy,rx,ry,tof [\xb5s]\n0,0.0015,0.2,0,133.5\n0,0.0015,0.2,0.01,#N/A\n",
            "# sx sy rx ry tof [us]\n  0 .0015   .2 0 133.5\n# a note\n0 .0015 .2 .01 nan",
            "\"\",\"tof_us\",\"note\",rx,ry,sx,sy\r1,\"133.5\",\"a, "
            "b\",0.2,0,0,0.0015\r2,,,0.2,0.01,0,0.0015",
@@ -53,6 +55,7 @@ TEST_F(Tables, CsvMistakesAreNamedWithTheirLine) {
        "t.csv:3: tof: '1.234' has '.' where line 2"},
       {"sx,sy,rx,ry,tof\n0,,1,1,2\n", "sy needs a value"},
       {"sx,sy,rx,ry,tof\n0,0,1,1,soon\n", "'soon' is not a number"},
+      {"sx,sy,rx,ry,tof\n0,0,1,1,2\n#REF!,0,1,1,2\n", "t.csv:3: sx: '#REF!'"},
       {"sx,sy,rx,ry,tof [mm]\n0,0,1,1,2\n", "use one of s, ms"},
       {"sx [mm],sy,rx,ry,tof\n0,0,1,1,2\n", "only one of sx and sy"},
   };
@@ -60,6 +63,52 @@ TEST_F(Tables, CsvMistakesAreNamedWithTheirLine) {
     EXPECT_THAT(refusal([&] { return table(mistake.first); }), HasSubstr(mistake.second));
   }
   EXPECT_THAT(refusal([&] { return table(std::string(70'000, 'x')); }), HasSubstr("longer than"));
+}
+
+TEST_F(Tables, ALongCsvKeepsItsOrderAndNamesItsFirstFault) {
+  std::string text = "sx;sy;rx;ry;tof\r\n";
+  std::vector<float> times;
+  for (int row = 0; row < 50'000; ++row) {
+    text += fmt::format("{};0;{};1;{}\r\n", row / 100, row % 100, row);
+    times.push_back(float(row));
+  }
+  const Scan scan = table(text);
+  EXPECT_EQ(scan.readings.tof, times);
+  EXPECT_EQ(scan.geometry.emitters.at(scan.geometry.pair(49'950).emitter).x, 499);
+  text.replace(text.find("0;0;0;1;0"), 1, "0,5");
+  EXPECT_THAT(refusal([&] { return table(text + "0;0;0;1;0.5"); }),
+              HasSubstr("t.csv:50002: tof: '0.5' has '.' where line 2"));
+  text.replace(text.find("300;0;0"), 1, "x");
+  EXPECT_THAT(refusal([&] { return table(text + "0"); }), HasSubstr("t.csv:30002: sx"));
+}
+
+TEST_F(Tables, PlainTablesOfNumbersAreMapped) {
+  folder.write("tx.csv", "# x, y\r\n0;1,5\r\n0;2\r\n0;3\r\n0;4\r\n");
+  folder.write("rx.txt", "  1e2  0\n");
+  folder.write("t.csv", "1,,3,4.5\n");
+  const std::string keys =
+      "emitters: {file: tx.csv, units: mm}, receivers: {file: rx.txt}, tof: {file: t.csv}";
+  const Scan scan = read(keys);
+  EXPECT_DOUBLE_EQ(scan.geometry.emitters.at(0).y, 0.0015);
+  EXPECT_EQ(scan.geometry.receivers.at(0).x, 100);
+  EXPECT_THAT(scan.readings.tof, ElementsAre(1, IsNan(), 3, 4.5));
+  folder.write("t.csv", "1,2,3\n");
+  EXPECT_THAT(refusal([&] { return read(keys); }), HasSubstr("in input.pairs"));
+  folder.write("t.csv", "1,2\n3\n");
+  EXPECT_THAT(refusal([&] { return read(keys); }), HasSubstr("t.csv:2: 1 values after rows of 2"));
+  folder.write("t.csv", "# sx,sy,rx,ry,tof\n0,0,1,1,5\n0,1,1,1,6\n0,2,1,1,7\n0,3,1,1,8\n");
+  EXPECT_THAT(read(keys).readings.tof, ElementsAre(5, 6, 7, 8));
+}
+
+TEST_F(Tables, SetAddsToAShortInputAndDropsNoValue) {
+  const auto config = folder.write("c.yaml", "input: a.mat\nsolver: lsqr");
+  const Input found =
+      read_input(Setting::load(config, {"input.tof=times", "input.tof.units=us"})["input"]);
+  EXPECT_EQ(found.file, folder / "a.mat");
+  EXPECT_EQ(found.parts.at("tof").name, "times");
+  EXPECT_EQ(found.parts.at("tof").notes.units, "us");
+  EXPECT_THAT(refusal([&] { Setting::load(config, {"solver.iterations=5"}); }),
+              HasSubstr("solver is not a section"));
 }
 
 TEST_F(Tables, SgtTakesColumnsInAnyOrder) {
@@ -126,7 +175,7 @@ TEST_F(Mapped, MistakesNameTheKeyThatSettlesThem) {
       {"file: f.h5, emitters: square, receivers: square, tof: square",
        "set input.emitters.axes to [element, coordinate] or [coordinate, element]"},
       {"emitters: a/tx", "input.emitters: names no file"},
-      {"file: f.h5", "say where it is with input.emitters; it holds /a/rx"}};
+      {"file: f.h5", "emitters: NAME}`; it holds /a/rx"}};
   for (const auto& mistake : mistakes) {
     EXPECT_THAT(refusal([&] { return read(mistake.first); }), HasSubstr(mistake.second));
   }

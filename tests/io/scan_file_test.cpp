@@ -4,6 +4,7 @@
 
 #include "io/figure/figure.hpp"
 #include "io/figure/plot.hpp"
+#include "io/files/result_file.hpp"
 #include "recon/phantoms/simulate.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
@@ -117,6 +118,56 @@ TEST(ScanFile, ReadsBackWhatItWrites) {
 TEST(Figure, TicksAreRound) {
   EXPECT_THAT(round_ticks({-112, 112}, 5), ElementsAre(-100, -50, 0, 50, 100));
   EXPECT_THAT(round_ticks({1470, 1500}, 3), ElementsAre(1470, 1480, 1490, 1500));
+}
+
+/// Files as release 0.1.0 wrote them. They are never to be made again.
+struct Released : Test {
+  Released() { std::filesystem::copy(RECON_SOURCE_DIR "/tests/io/release_0.1.0", folder.path()); }
+
+  /// The file has every dataset of the released one, with its units and, unless the solver decides
+  /// them, its values.
+  void expect_whole(const std::string& name, bool same_values = true) const {
+    const auto old = hdf5::File::open(RECON_SOURCE_DIR "/tests/io/release_0.1.0/" + name);
+    const auto file = hdf5::File::open(folder / name);
+    for (const std::string& path : old.dataset_names()) {
+      SCOPED_TRACE(name + path);
+      const auto expected = old.dataset(path);
+      const auto found = file.dataset(path);
+      EXPECT_EQ(found.shape(), expected.shape());
+      EXPECT_EQ(found.text_attribute("units"), expected.text_attribute("units"));
+      for (const char* number : {"frequency", "sampling_rate", "start_time"})
+        EXPECT_EQ(found.number_attribute(number), expected.number_attribute(number));
+      if (same_values) {
+        const float tolerance = path == "/matrix/data" ? 1e-7F : 0;
+        EXPECT_THAT(found.read<float>(), Pointwise(FloatNear(tolerance), expected.read<float>()));
+      }
+    }
+  }
+
+  TempFolder folder;
+};
+
+TEST_F(Released, ScansOpenWhole) {
+  for (const char* name : {"scan.h5", "signals.h5"}) {
+    write_scan(OutputFile(folder / name), read_scan(folder / name));
+    expect_whole(name);
+  }
+}
+
+TEST_F(Released, AResultIsScoredAndItsConfigRepeatsTheRun) {
+  EXPECT_THAT(run_recon(folder, "compare scan.h5 result.h5").out, HasSubstr("RMSE 25.747 m/s"));
+  EXPECT_THAT(read_result_maps(folder / "result.h5").attenuation, SizeIs(8 * 10));
+  folder.write("c.yaml", hdf5::File::open(folder / "result.h5").text_attribute("config").value());
+  ASSERT_EQ(run_recon(folder, "--config c.yaml").status, 0);
+  expect_whole("result.h5", false);
+}
+
+TEST_F(Released, AMatrixIsReplacedByItsLike) {
+  folder.write("c.yaml",
+               "{input: scan.h5, output: matrix.h5, grid: {size: [4, 4], spacing: 30 mm}, "
+               "rays: {model: siddon}}");
+  ASSERT_EQ(run_recon(folder, "matrix --config c.yaml").status, 0);
+  expect_whole("matrix.h5");
 }
 
 TEST(Figure, HasXToTheRightAndYUp) {

@@ -1,5 +1,8 @@
 """Ultrasound transmission tomography on GPUs and CPUs. All quantities are in SI units."""
 
+from . import _short_spin  # noqa: F401  It must be the first to load the engine.
+
+# isort: split
 from . import _native
 from ._imaging import StereoMaps, blend, convolve, stereo
 from ._native import InputError, devices

@@ -117,7 +117,7 @@ class Result:
         self.missed_limits: list[str] = native.missed_limits()
 
     def save(self, path: Path) -> None:
-        """Writes an HDF5 result file."""
+        """Writes HDF5, NIfTI or DICOM, by the name's ending."""
         self._result.save(os.fspath(path))
 
     def __getitem__(self, name: str) -> NDArray[Any]:
