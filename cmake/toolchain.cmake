@@ -10,6 +10,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${RECON_WERROR})
+# Otherwise the run path ends in an empty entry, which loads libraries from the current folder, and
+# an installed program no longer finds those outside the system's folders.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -22,6 +26,8 @@ if(RECON_CUDA)
   find_package(CUDAToolkit 12 QUIET) # the first release that compiles C++20
   if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     set(RECON_HAS_CUDA ON)
+    # Its folder would enter the run path, and hide the system's OpenCL loader behind NVIDIA's.
+    set_property(TARGET CUDA::toolkit PROPERTY INTERFACE_LINK_DIRECTORIES "")
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "CUDA compiler")
     # Machine code for Hopper, and PTX that the driver compiles once for any other GPU from Turing on.
     set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "CUDA architectures")

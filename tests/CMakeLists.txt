@@ -6,6 +6,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(recon_tests ${sources})
 target_link_libraries(recon_tests PRIVATE recon_io hdf5::hdf5 Eigen3::Eigen GTest::gmock GTest::gtest_main)
 target_compile_definitions(recon_tests PRIVATE RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(recon_tests PRIVATE $<$<CONFIG:Release>:-O1>) # compiles a third sooner
 if(TARGET recon_mpi)
   find_package(MPI REQUIRED COMPONENTS C)
   set_source_files_properties(apps/mpi_test.cpp PROPERTIES COMPILE_DEFINITIONS RECON_MPIRUN="${MPIEXEC_EXECUTABLE}")
