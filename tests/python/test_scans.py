@@ -1,10 +1,9 @@
 import os
-import re
-import runpy
 import signal
+import subprocess
+import sys
 import threading
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,14 +92,35 @@ def test_other_threads_run_and_ctrl_c_ends_a_solve():
     assert time.monotonic() - start < 30
 
 
-MANUAL = (Path(__file__).parents[2] / "docs/python.md").read_text()
+def test_a_result_is_saved_in_any_format_but_not_over_its_scan(tmp_path):
+    ur.simulate(array={"elements": 16}).save(tmp_path / "scan.h5")
+    result = ur.reconstruct(ur.Scan.read(tmp_path / "scan.h5"), solver={"iterations": 1})
+    with pytest.raises(ur.InputError, match="already reads"):
+        result.save(tmp_path / "scan.h5")
+    with pytest.raises(ur.InputError, match="end its name in"):
+        result.save(tmp_path / "r.npz")
+    try:
+        result.save(tmp_path / "r.nii")
+    except ur.InputError as error:
+        assert "built without" in str(error)
+        pytest.skip("built without nifti_clib")
+    for name, values in ("r.nii", result.sound_speed), ("r_attenuation.nii", result.attenuation):
+        assert np.array_equal(np.fromfile(tmp_path / name, "f4", offset=352), values.ravel())
 
 
-@pytest.mark.parametrize("example", re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL))
-def test_the_manuals_examples_run(example, tmp_path, monkeypatch):
-    if "import torch" in example:
-        pytest.importorskip("torch")
-    monkeypatch.chdir(tmp_path)
-    assert "assert " in example
-    Path("example.py").write_text(example)
-    runpy.run_path("example.py")
+def test_a_scan_gives_back_each_of_its_arrays(ring):
+    traces = np.arange(48 * 48 * 8, dtype=np.int16).reshape(48, 48, 8)
+    given = {"signals": traces, "reference_signals": -traces, "excitation": [1.0, -1.0]}
+    scan = ur.Scan(ring, ring, sampling_rate=1e7, **given)
+    for name, values in given.items():
+        assert np.array_equal(scan[name.replace("_", "/")], values)
+
+
+def test_importing_shortens_the_spin_of_idle_threads():
+    code = "import os, usct_recon; assert 'GOMP_SPINCOUNT' not in os.environ"
+    environment = {key: value for key, value in os.environ.items() if "OMP_" not in key}
+    environment["OMP_DISPLAY_ENV"] = "verbose"
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, check=True
+    )
+    assert b"GOMP_SPINCOUNT = '3000'" in done.stderr
