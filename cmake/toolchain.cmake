@@ -23,6 +23,8 @@ endif()
 
 set(RECON_HAS_CUDA OFF)
 if(RECON_CUDA)
+  # From a minimum of 3.25, Debian 12's CMake insists on nvToolsExt, which CUDA 12.9 dropped.
+  set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
   find_package(CUDAToolkit 12 QUIET) # the first release that compiles C++20
   if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     set(RECON_HAS_CUDA ON)
