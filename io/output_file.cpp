@@ -44,17 +44,25 @@ void remove_abandoned(const fs::path& folder, const std::string& prefix) {
   }
 }
 
+template <class Action>
+void with_descriptor(const fs::path& path, const Action& action) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int error = descriptor < 0 || action(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) close(descriptor);
+  // Some file systems cannot force anything to disk, and say so in these ways.
+  if (error != 0 && error != EINVAL && error != ENOSYS)
+    throw fs::filesystem_error("fsync", {error, std::system_category()});
+}
+
 /// Without this, a power cut could keep the renaming and lose the bytes.
 void force_to_disk(const fs::path& path) {
   if (fs::is_directory(path)) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(path)) force_to_disk(entry);
+    // Files that are all on their way share one wait.
+    const auto send = [](int file) { return sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE); };
+    for (const fs::path& file : fs::directory_iterator(path)) with_descriptor(file, send);
+    for (const fs::path& file : fs::directory_iterator(path)) with_descriptor(file, fsync);
   }
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const int error = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
-  if (descriptor >= 0) close(descriptor);
-  // Some file systems cannot do it, and say EINVAL.
-  if (error != 0 && error != EINVAL)
-    throw fs::filesystem_error("fsync", {error, std::system_category()});
+  with_descriptor(path, fsync);
 }
 
 /// A folder cannot be renamed onto a full one, which therefore steps aside first.

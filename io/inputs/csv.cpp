@@ -221,46 +221,19 @@ class TableReader {
   std::array<double, columns> factors_{};
 };
 
-bool is_table(const InputFile& source) {
-  return source.ends_in(".csv") || source.ends_in(".tsv") || source.ends_in(".txt");
-}
-
 }  // namespace
 
-SharedArray parse_numbers(TextLines lines) {
-  TextLines ahead = lines;
-  for (int tried = 0; tried < most_title_lines && ahead.next(); ++tried) {
-    if (parse_header(ahead.line()).known >= 2) return nullptr;
+bool has_ray_headings(TextLines lines) {
+  for (int tried = 0; tried < most_title_lines && lines.next(); ++tried) {
+    if (parse_header(lines.line()).known >= 2) return true;
   }
-  std::vector<double> values;
-  Shape shape{0, 0};
-  char delimiter = 0;
-  for (Cells cells; lines.next();) {
-    if (is_comment(lines.line())) continue;
-    for (const char mark : {';', '\t', ',', ' '}) {
-      if (delimiter == 0 && lines.line().find(mark) != std::string_view::npos) delimiter = mark;
-    }
-    split(lines.line(), delimiter, cells);
-    if (shape[0]++ == 0) shape[1] = std::ssize(cells);
-    if (std::ssize(cells) != shape[1])
-      lines.refuse(fmt::format("{} values after rows of {}; fill the gaps with NaN", cells.size(),
-                               shape[1]));
-    for (const std::string_view cell : cells)
-      values.push_back(lines.number(cell, "a table of numbers alone"));
-  }
-  return array_in_memory(lines.name(), shape, std::move(values));
-}
-
-SharedArray read_numbers(const InputFile& source) {
-  if (!is_table(source)) return nullptr;
-  const std::vector<char> text = read_text(source.file);
-  return parse_numbers({{text.data(), text.size()}, source.file.string()});
+  return false;
 }
 
 Parts parse_csv(TextLines lines) { return TableReader(lines).read(); }
 
 std::optional<Parts> read_csv(const InputFile& source) {
-  if (!is_table(source)) return {};
+  if (!source.is_text_table()) return {};
   const std::vector<char> text = read_text(source.file);
   return parse_csv({{text.data(), text.size()}, source.file.string()});
 }

@@ -14,6 +14,9 @@ struct InputFile {
 
   /// Whether its name ends like this, such as ".csv", in any case.
   [[nodiscard]] bool ends_in(std::string_view ending) const;
+  [[nodiscard]] bool is_text_table() const {
+    return ends_in(".csv") || ends_in(".tsv") || ends_in(".txt");
+  }
 };
 
 /// The parts that it holds, by the first format that knows it; InputError when none does.

@@ -71,6 +71,7 @@ Part table_of_points(std::string where, std::vector<double> values, int dimensio
 
 // The parsers, apart from any file.
 Parts parse_csv(TextLines lines);
+bool has_ray_headings(TextLines lines);
 SharedArray parse_numbers(TextLines lines);
 Parts parse_sgt(TextLines lines);
 

@@ -48,7 +48,8 @@ void read_as_config(const std::string& text) {
 }
 
 void parse(std::string_view target, const std::string& bytes) {
-  if (target == "csv" && parse_numbers({bytes, "f"})) return;
+  if (target == "csv" && !has_ray_headings({bytes, "f"}))
+    return void(parse_numbers({bytes, "f"})->values<float>());
   if (target == "csv") return read_every_value(parse_csv({bytes, "f"}));
   if (target == "sgt") return read_every_value(parse_sgt({bytes, "f"}));
   if (target == "config") return read_as_config(bytes);

@@ -83,9 +83,9 @@ TEST_F(Tables, ALongCsvKeepsItsOrderAndNamesItsFirstFault) {
 }
 
 TEST_F(Tables, PlainTablesOfNumbersAreMapped) {
-  folder.write("tx.csv", "# x, y\r\n0;1,5\r\n0;2\r\n0;3\r\n0;4\r\n");
+  folder.write("tx.csv", "# a, b\r\nX;Y\r\n0;1,5\r\n0;2\r\n0;3\r\n0;4\r\n");
   folder.write("rx.txt", "  1e2  0\n");
-  folder.write("t.csv", "1,,3,4.5\n");
+  folder.write("t.csv", "1,\nNA,\n3,\n4.5,\n");
   const std::string keys =
       "emitters: {file: tx.csv, units: mm}, receivers: {file: rx.txt}, tof: {file: t.csv}";
   const Scan scan = read(keys);
