@@ -1,9 +1,7 @@
 #include "io/image_file.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
-#include <numeric>
 
 #include "io/png.hpp"
 
@@ -42,7 +40,7 @@ ImageName::ImageName(const std::string& argument) : text(argument), file(argumen
 }
 
 FrameShape ImageLayout::rows() const {
-  return {count_values(shape) / shape.back(), 1, static_cast<int>(shape.back())};
+  return {hdf5::product(shape) / shape.back(), 1, static_cast<int>(shape.back())};
 }
 
 FrameShape ImageLayout::frames() const {
@@ -54,27 +52,8 @@ FrameShape ImageLayout::frames() const {
   return {rows().frames / height, static_cast<int>(height), rows().columns};
 }
 
-Index count_values(std::span<const Index> shape) {
-  return std::reduce(shape.begin(), shape.end(), Index{1}, std::multiplies());
-}
-
 hdf5::NumberType number_type_of(PixelType type) {
   return with_pixel_type(type, []<class T>(T) { return hdf5::number_type<T>; });
-}
-
-std::vector<hdf5::Slab> slabs_covering(const hdf5::Shape& shape, Index first, Index count) {
-  std::vector<hdf5::Slab> slabs;
-  for (const Index end = first + count; first < end; first += count_values(slabs.back().count)) {
-    hdf5::Slab& slab = slabs.emplace_back(hdf5::Slab{hdf5::Shape(shape.size()), shape});
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      const Index stride = count_values(std::span(shape).subspan(axis + 1));
-      slab.start[axis] = first / stride % shape[axis];
-      const Index whole = first % stride == 0 ? (end - first) / stride : 0;
-      slab.count[axis] = std::clamp<Index>(whole, 1, shape[axis] - slab.start[axis]);
-      if (whole > 0) break;
-    }
-  }
-  return slabs;
 }
 
 ImageReader::ImageReader(const std::string& argument) : name_(argument) {
@@ -82,9 +61,9 @@ ImageReader::ImageReader(const std::string& argument) : name_(argument) {
     load_png();
     return;
   }
-  dataset_ = hdf5::File::open(name_.file).dataset(name_.dataset);
+  dataset_ = hdf5::File::open(name_.file).streamed_dataset(name_.dataset);
   layout_ = {dataset_->shape(), pixel_type_for(dataset_->type())};
-  if (layout_.shape.empty() || count_values(layout_.shape) == 0 ||
+  if (layout_.shape.empty() || hdf5::product(layout_.shape) == 0 ||
       layout_.shape.back() > largest_side) {
     throw InputError("{} has the shape {}, but an image needs rows of 1 to {} values",
                      dataset_->where(), hdf5::to_string(layout_.shape), largest_side);
@@ -128,24 +107,16 @@ void ImageReader::merge_channels() {
   planes_ = std::move(grey);
 }
 
-void ImageReader::read_into(std::byte* host, Index first, Index count) const {
-  const int bytes = pixel_bytes(layout_.type);
-  if (!dataset_) {
-    std::memcpy(host, &planes_.at(first * bytes), count * bytes);
-    return;
-  }
-  for (const hdf5::Slab& slab : slabs_covering(layout_.shape, first, count)) {
-    dataset_->read(number_type_of(layout_.type), host, count_values(slab.count), slab);
-    host += count_values(slab.count) * bytes;
-  }
-}
-
 Frames ImageReader::read(Device device, Index first, FrameShape shape) {
-  resized(on_host_, cpu, shape.size() * pixel_bytes(layout_.type));
-  read_into(on_host_.data(), first, shape.size());
-  if (device.is_cpu()) return {cpu, on_host_.data(), layout_.type, shape};
-  resized(on_device_, device, on_host_.size());
-  on_device_.upload({on_host_.data(), on_host_.bytes()});
+  const int bytes = pixel_bytes(layout_.type);
+  if (dataset_) {
+    dataset_->read_run(number_type_of(layout_.type),
+                       resized(on_host_, cpu, shape.size() * bytes).data(), first, shape.size());
+  }
+  const std::span<const std::byte> host(dataset_ ? on_host_.data() : &planes_.at(first * bytes),
+                                        shape.size() * bytes);
+  if (device.is_cpu()) return {cpu, host.data(), layout_.type, shape};
+  resized(on_device_, device, std::ssize(host)).upload(host);
   return {device, on_device_.data(), layout_.type, shape};
 }
 

@@ -41,11 +41,7 @@ Array<T>& resized(Array<T>& array, Device device, Index size) {
   return array;
 }
 
-Index count_values(std::span<const Index> shape);
 hdf5::NumberType number_type_of(PixelType type);
-
-/// The fewest boxes that cover values `first` … `first + count - 1` of an array, in order.
-std::vector<hdf5::Slab> slabs_covering(const hdf5::Shape& shape, Index first, Index count);
 
 /// Hands out an image in parts. A dataset stays in its file meanwhile.
 class ImageReader {
@@ -65,7 +61,6 @@ class ImageReader {
 
  private:
   void load_png();
-  void read_into(std::byte* host, Index first, Index count) const;
 
   ImageName name_;
   ImageLayout layout_;

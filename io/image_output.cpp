@@ -81,13 +81,9 @@ void ImageWriter::append(std::span<const std::byte> bytes) {
     planes_.insert(planes_.end(), bytes.begin(), bytes.end());
     return;
   }
-  const int size = pixel_bytes(layout_.type);
-  for (const hdf5::Slab& slab : slabs_covering(layout_.shape, written_, bytes.size() / size)) {
-    const Index count = count_values(slab.count);
-    dataset_->write(number_type_of(layout_.type), bytes.data(), count, slab);
-    bytes = bytes.subspan(count * size);
-    written_ += count;
-  }
+  const Index count = std::ssize(bytes) / pixel_bytes(layout_.type);
+  dataset_->write_run(number_type_of(layout_.type), bytes.data(), written_, count);
+  written_ += count;
 }
 
 ImageOutputs::ImageOutputs(std::vector<ImageOutput> outputs, const std::vector<ImageName>& inputs)

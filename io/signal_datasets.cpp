@@ -1,42 +1,13 @@
 #include "io/signal_datasets.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cstring>
-
 #include "io/arrays/reordered_traces.hpp"
 #include "io/files/geometry_datasets.hpp"
 #include "io/size_limits.hpp"
-#include "kernels/cpu/tasks.hpp"
 #include "kernels/device.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
 namespace {
-
-/// Calls transfer(slab, offset, traces) for the few boxes that make up a run of traces.
-template <class Transfer>
-void for_each_slab(const hdf5::Shape& shape, Index first, Index count, const Transfer& transfer) {
-  const std::size_t time_axis = shape.size() - 1;
-  for (Index done = 0; done < count;) {
-    hdf5::Slab slab{hdf5::Shape(shape.size(), 0), hdf5::Shape(shape.size(), 1)};
-    slab.count.back() = shape.back();
-    Index traces = 1;
-    Index rest = first + done;
-    bool growing = true;
-    for (std::size_t axis = time_axis; axis-- > 0; rest /= shape[axis]) {
-      slab.start[axis] = rest % shape[axis];
-      if (!growing) continue;
-      slab.count[axis] =
-          std::clamp((count - done) / traces, Index{1}, shape[axis] - slab.start[axis]);
-      traces *= slab.count[axis];
-      growing = slab.count[axis] == shape[axis];
-    }
-    transfer(slab, done, traces);
-    done += traces;
-  }
-}
 
 /// The rate and the start, from the time of every sample.
 TraceFormat read_timing(const Part& part, int samples) {
@@ -71,57 +42,29 @@ TraceFormat read_format(const Part& part, int samples, const TraceFormat& fallba
   return format;
 }
 
-/// The library reads on one thread only, so traces that are stored just as they are needed are
-/// taken from the file directly, by all threads.
 class DatasetSource final : public FrameSource {
  public:
-  DatasetSource(const hdf5::Dataset& dataset, const TraceFormat& format)
-      : dataset_(dataset), shape_(dataset.shape()), format_(format) {
-    for (std::size_t axis = 0; axis + 1 < shape_.size(); ++axis) traces_ *= shape_[axis];
-    if (const auto place = dataset.plain_bytes(number_type(format.type))) {
-      descriptor_ = open(place->file.c_str(), O_RDONLY | O_CLOEXEC);
-      offset_ = place->offset;
-    }
-  }
-  DatasetSource(const DatasetSource&) = delete;
-  DatasetSource& operator=(const DatasetSource&) = delete;
-  ~DatasetSource() override {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
+  DatasetSource(hdf5::Dataset dataset, const TraceFormat& format)
+      : dataset_(std::move(dataset)),
+        format_(format),
+        traces_(product(dataset_.shape()) / format.samples) {}
 
-  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] std::string name() const override { return dataset_.where(); }
   [[nodiscard]] TraceFormat format() const override { return format_; }
   [[nodiscard]] Index traces() const override { return traces_; }
-  [[nodiscard]] bool is_concurrent() const override { return descriptor_ >= 0; }
+  [[nodiscard]] bool is_concurrent() const override {
+    return dataset_.is_concurrent(number_type(format_.type));
+  }
 
   void read(Index first, Index count, void* samples) const override {
-    auto* const bytes = static_cast<std::byte*>(samples);
-    if (is_concurrent()) return read_plain(first * format_.bytes(), count * format_.bytes(), bytes);
-    for_each_slab(shape_, first, count, [&](const hdf5::Slab& slab, Index offset, Index traces) {
-      dataset_.read(number_type(format_.type), bytes + offset * format_.bytes(),
-                    traces * format_.samples, slab);
-    });
+    dataset_.read_run(number_type(format_.type), samples, first * format_.samples,
+                      count * format_.samples);
   }
 
  private:
-  void read_plain(Index from, Index size, std::byte* to) const {
-    for (Index done = 0; done < size;) {
-      const ssize_t got = pread(descriptor_, to + done, size - done, offset_ + from + done);
-      if (got <= 0) {
-        throw InputError("{}: cannot read: {}; check that it is a complete HDF5 file", name_,
-                         got == 0 ? "the file ends early" : std::strerror(errno));
-      }
-      done += got;
-    }
-  }
-
   hdf5::Dataset dataset_;
-  std::string name_ = dataset_.where();
-  hdf5::Shape shape_;
   TraceFormat format_;
-  Index traces_ = 1;
-  int descriptor_ = -1;
-  Index offset_ = 0;
+  Index traces_;
 };
 
 std::shared_ptr<const FrameSource> stream(const SharedArray& array, const Arrangement& order,
@@ -178,14 +121,12 @@ void write_source(const hdf5::File& file, const char* name, const FrameSource& s
   for (Index first = 0; first < source.traces(); first += batch) {
     const Index count = std::min(batch, source.traces() - first);
     const Index piece = source.is_concurrent() ? 32 : count;
-    run_tasks(ceil_div(count, piece), [&](Index task) {
+    source.share_out(ceil_div(count, piece), [&](Index task) {
       const Index from = task * piece;
       source.read(first + from, std::min(piece, count - from), &bytes[from * format.bytes()]);
     });
-    for_each_slab(shape, first, count, [&](const hdf5::Slab& slab, Index offset, Index traces) {
-      dataset.write(number_type(format.type), &bytes[offset * format.bytes()],
-                    traces * format.samples, slab);
-    });
+    dataset.write_run(number_type(format.type), bytes.data(), first * format.samples,
+                      count * format.samples);
   }
 }
 

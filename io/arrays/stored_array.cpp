@@ -1,31 +1,10 @@
 #include "io/arrays/stored_array.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-#include <numeric>
-
 #include "io/size_limits.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
 namespace {
-
-/// Calls action(T{}) with the one of `Types` that `type` describes.
-template <class... Types, class Action>
-void with_type(NumberType type, const Action& action) {
-  if (!((type == hdf5::number_type<Types> && (action(Types{}), true)) || ...)) {
-    throw Error("cannot convert numbers of {} bytes", type.bytes);
-  }
-}
-
-template <class To, class From>
-To saturated(From value) {
-  using Range = std::numeric_limits<To>;
-  if constexpr (std::is_floating_point_v<To> || std::is_same_v<To, From>) return To(value);
-  return std::isnan(double(value)) ? 0
-                                   : To(std::clamp<double>(value, Range::lowest(), Range::max()));
-}
 
 class MemoryArray final : public StoredArray {
  public:
@@ -57,43 +36,18 @@ SharedArray array_in_memory(std::string where, Shape shape, std::vector<double> 
       std::move(values));
 }
 
-Index product(const Shape& shape) {
-  return std::reduce(shape.begin(), shape.end(), Index{1}, std::multiplies{});
-}
-
-Shape strides_of(const Shape& shape) {
-  Shape strides(shape.size());
-  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), Index{1}, std::multiplies{});
-  return strides;
-}
-
-Index row_offset(const Shape& lengths, const Shape& strides, Index row) {
-  Index offset = 0;
-  for (Index axis = std::ssize(lengths) - 2; axis >= 0; row /= lengths[axis--]) {
-    offset += row % lengths[axis] * strides[axis];
-  }
-  return offset;
-}
-
 void copy_slab(NumberType from_type, const void* from, const Shape& shape, NumberType to_type,
                void* to, const Slab& slab) {
-  using namespace std;
+  const hdf5::Converter convert = converter(from_type, to_type);
   const Shape strides = strides_of(shape);
-  const Index start = inner_product(strides.begin(), strides.end(), slab.start.begin(), Index{0});
+  const Index start = hdf5::flat_index(slab.start, shape);
   const Index count = product(slab.count);
   const Index run = slab.count == shape ? count : slab.count.back();
-  const auto copy_as = [&]<class From, class To>(From, To) {
-    for (Index done = 0; done < count; done += run) {
-      const From* const row =
-          static_cast<const From*>(from) + start + row_offset(slab.count, strides, done / run);
-      transform(row, row + run, static_cast<To*>(to) + done, saturated<To, From>);
-    }
-  };
-  with_type<double, float, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t,
-            uint64_t>(from_type, [&](auto stored) {
-    with_type<double, float, int32_t, int16_t>(to_type,
-                                               [&](auto wanted) { copy_as(stored, wanted); });
-  });
+  for (Index done = 0; done < count; done += run) {
+    const Index row = start + row_offset(slab.count, strides, done / run);
+    convert(static_cast<const std::byte*>(from) + row * from_type.bytes, run,
+            static_cast<std::byte*>(to) + done * to_type.bytes);
+  }
 }
 
 }  // namespace recon

@@ -9,8 +9,11 @@
 namespace recon {
 
 using hdf5::NumberType;
+using hdf5::product;
+using hdf5::row_offset;
 using hdf5::Shape;
 using hdf5::Slab;
+using hdf5::strides_of;
 
 /// An array of numbers in a file of any format. Its shape and slabs are in the order of storage,
 /// slowest axis first.
@@ -55,14 +58,6 @@ class StoredArray {
 using SharedArray = std::shared_ptr<const StoredArray>;
 
 SharedArray array_in_memory(std::string where, Shape shape, std::vector<double> values);
-
-Index product(const Shape& shape);
-
-/// The steps between neighbours along each axis of an array without gaps.
-Shape strides_of(const Shape& shape);
-
-/// Where a row starts, of an array with these lengths and strides. Rows run along the last axis.
-Index row_offset(const Shape& lengths, const Shape& strides, Index row);
 
 /// Serves StoredArray::read from an array that lies in memory.
 void copy_slab(NumberType from_type, const void* from, const Shape& shape, NumberType to_type,

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "io/hdf5/hdf5.hpp"
+#include "io/hdf5/direct_reader.hpp"
 #include "io/size_limits.hpp"
 #include "kernels/error.hpp"
 
@@ -44,8 +44,6 @@ hid_t new_space(const Shape& shape) {
 }
 
 }  // namespace
-
-std::string to_string(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
 
 std::string Object::where() const { return name_.empty() ? file_name_ : file_name_ + ": " + name_; }
 
@@ -125,6 +123,7 @@ void Object::set_attribute(const std::string& name, int value) const {
 }
 
 Shape Dataset::shape() const {
+  if (direct_) return shape_;
   const auto space = own(H5Dget_space(id()), "read the shape");
   if (H5Sget_simple_extent_type(*space) == H5S_NULL) return {0};
   std::vector<hsize_t> extent(check(H5Sget_simple_extent_ndims(*space), "read the shape"));
@@ -175,6 +174,12 @@ Dataset::Selection Dataset::select(const Slab& slab, Index count) const {
 }
 
 void Dataset::read(NumberType type, void* values, Index count, const Slab& slab) const {
+  std::unique_lock<std::mutex> lock;
+  if (direct_) {
+    const Slab part = slab.count.empty() ? Slab{Shape(shape_.size()), shape_} : slab;
+    if (count > 0 && count == product(part.count) && direct_->read(type, values, part)) return;
+    lock = direct_->lock_library();
+  }
   const auto [in_memory, in_file] = select(slab, count);
   if (count == 0) return;
   check(H5Dread(id(), native(type), *in_memory, *in_file, H5P_DEFAULT, values), "read");
@@ -186,14 +191,30 @@ void Dataset::write(NumberType type, const void* values, Index count, const Slab
   check(H5Dwrite(id(), native(type), *in_memory, *in_file, H5P_DEFAULT, values), "write");
 }
 
-std::optional<Dataset::Place> Dataset::plain_bytes(NumberType type) const {
-  const haddr_t offset = H5Dget_offset(id());
-  if (offset == HADDR_UNDEF || H5Dget_storage_size(id()) == 0) return {};
-  if (H5Tequal(*own(H5Dget_type(id()), "read the type"), native(type)) <= 0) return {};
-  std::string path(check(H5Fget_name(id(), nullptr, 0), "find the file"), '\0');
-  check(H5Fget_name(id(), path.data(), path.size() + 1), "find the file");
-  return Place{path, Index(offset)};
+void Dataset::read_run(NumberType type, void* values, Index first, Index count) const {
+  auto* to = static_cast<std::byte*>(values);
+  for (const Slab& slab : slabs_covering(shape(), first, count)) {
+    read(type, to, product(slab.count), slab);
+    to += product(slab.count) * type.bytes;
+  }
 }
+
+void Dataset::write_run(NumberType type, const void* values, Index first, Index count) const {
+  const auto* from = static_cast<const std::byte*>(values);
+  for (const Slab& slab : slabs_covering(shape(), first, count)) {
+    write(type, from, product(slab.count), slab);
+    from += product(slab.count) * type.bytes;
+  }
+}
+
+void Dataset::read_directly(const Shape& chunk, Index band) {
+  shape_ = shape();
+  if (shape_.empty() || H5Tequal(*own(H5Dget_type(id()), "read the type"), native(type())) <= 0)
+    return;
+  direct_ = std::make_shared<DirectReader>(id(), type(), shape_, chunk, band);
+}
+
+bool Dataset::is_concurrent(NumberType type) const { return direct_ && direct_->serves(type); }
 
 void Dataset::make_scale() const {
   check(H5DSset_scale(id(), name_.substr(name_.rfind('/') + 1).c_str()), "write");

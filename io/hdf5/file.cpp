@@ -98,7 +98,10 @@ Dataset File::streamed_dataset(const std::string& name) const {
   Dataset found = dataset(name);
   const Shape shape = found.shape();
   const auto layout = own(H5Dget_create_plist(found.id()), "open");
-  if (H5Pget_layout(*layout) != H5D_CHUNKED) return found;
+  if (H5Pget_layout(*layout) != H5D_CHUNKED) {
+    found.read_directly({}, 0);
+    return found;
+  }
   std::vector<hsize_t> chunk(shape.size());
   check(H5Pget_chunk(*layout, int(chunk.size()), chunk.data()), "open");
   // The cache must hold all chunks that are begun and not finished.
@@ -115,6 +118,7 @@ Dataset File::streamed_dataset(const std::string& name) const {
         "open");
   found.id_.reset();  // while it is open, the library keeps its first cache
   found.id_ = found.own(H5Dopen2(id(), name.c_str(), *options), "open");
+  found.read_directly({chunk.begin(), chunk.end()}, Index(chunks));
   return found;
 }
 

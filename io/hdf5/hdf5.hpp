@@ -7,39 +7,16 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
+#include "io/hdf5/slabs.hpp"
 #include "kernels/cpu/large_vector.hpp"
-#include "kernels/portable.hpp"
 
 /// The part of HDF5 that recon uses. The library prints nothing: a failure throws InputError in a
 /// file being read and Error in one being written, naming the file and the object.
 namespace recon::hdf5 {
 
-/// Slowest axis first; empty for a scalar.
-using Shape = std::vector<Index>;
-
-/// Such as "(256, 2)".
-std::string to_string(const Shape& shape);
-
-struct NumberType {
-  bool is_float = false;
-  bool is_signed = false;
-  int bytes = 0;
-
-  friend bool operator==(NumberType, NumberType) = default;
-};
-
-template <class T>
-inline constexpr NumberType number_type{std::is_floating_point_v<T>, std::is_signed_v<T>,
-                                        sizeof(T)};
-
-/// A box within a dataset. The default is all of it.
-struct Slab {
-  Shape start;
-  Shape count;
-};
+class DirectReader;
 
 /// A file, group or dataset. Copies share it, and the last one closes it.
 class Object {
@@ -107,13 +84,12 @@ class Dataset : public Object {
   void read(NumberType type, void* values, Index count, const Slab& slab = {}) const;
   void write(NumberType type, const void* values, Index count, const Slab& slab = {}) const;
 
-  struct Place {
-    std::filesystem::path file;
-    Index offset = 0;
-  };
+  /// The same for `count` values from number `first` on.
+  void read_run(NumberType type, void* values, Index first, Index count) const;
+  void write_run(NumberType type, const void* values, Index first, Index count) const;
 
-  /// Where the values lie, if they are stored in one piece and exactly as `type` is in memory.
-  [[nodiscard]] std::optional<Place> plain_bytes(NumberType type) const;
+  /// Whether reading as `type` uses all threads, and several may read runs at once.
+  [[nodiscard]] bool is_concurrent(NumberType type) const;
 
   /// Makes this one-dimensional dataset a coordinate, which `attach_scale` then takes.
   void make_scale() const;
@@ -122,6 +98,12 @@ class Dataset : public Object {
  private:
   struct Selection;
   [[nodiscard]] Selection select(const Slab& slab, Index count) const;
+  void read_directly(const Shape& chunk, Index band);
+
+  Shape shape_;  ///< known only with `direct_`
+  std::shared_ptr<DirectReader> direct_;
+
+  friend class File;
 };
 
 /// Names are paths from the root. Groups on the way to a new dataset are created with it.
@@ -147,7 +129,8 @@ class File : public Object {
 
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] Dataset dataset(const std::string& name) const;
-  /// For reading from start to end in small parts: it unpacks each chunk only once.
+  /// For reading from start to end in small parts: it unpacks each chunk only once,
+  /// and the usual layouts on all threads.
   [[nodiscard]] Dataset streamed_dataset(const std::string& name) const;
   /// What entry `at` of a dataset of references points to; nothing when there is no such entry.
   [[nodiscard]] std::optional<Dataset> referenced(const std::string& name, Index at) const;

@@ -27,6 +27,7 @@ std::vector<float> read_floats(const FrameSource& source, Index first, Index cou
 
 Specimen::Specimen(const FrameSource& source, const ScanGeometry& geometry)
     : format_(source.format()) {
+  traces_.reserve(std::min(most_traces, source.traces()) * format_.samples);
   // At first the same pairs however many shots there are, so that a stack is picked as its slices
   // would be. A scan that is mostly empty is searched more closely.
   Index span = geometry.per_shot() >= most_traces ? geometry.per_shot() : source.traces();

@@ -2,7 +2,10 @@
 
 #include <png.h>
 
+#include <hdf5.h>
+
 #include <cstring>
+#include <fstream>
 #include <numeric>
 #include <random>
 
@@ -90,7 +93,91 @@ TEST(ImageFiles, AnyRunOfValuesIsReadInOrder) {
     EXPECT_EQ(std::memcmp(reader.read(cpu, first, {1, 1, count}).data, &values[first], 2 * count),
               0);
   }
-  EXPECT_EQ(slabs_covering({2, 3, 4, 5}, 0, 120).size(), 1);
+  EXPECT_EQ(hdf5::slabs_covering({2, 3, 4, 5}, 0, 120).size(), 1);
+}
+
+/// How the library is told to store /a. The last `unwritten` frames keep the fill value, 7.
+struct Storage {
+  hid_t type;
+  std::vector<hsize_t> chunk;
+  bool shuffled = false;
+  bool deflated = false;
+  bool summed = false;
+  hsize_t unwritten = 0;
+};
+
+void store(const std::filesystem::path& path, const Storage& storage, std::vector<hsize_t> shape,
+           std::vector<float>& values) {
+  const hid_t options = H5Pcreate(H5P_FILE_CREATE);
+  H5Pset_userblock(options, 512);  // as MATLAB's files have
+  const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, options, H5P_DEFAULT);
+  const hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
+  if (!storage.chunk.empty()) H5Pset_chunk(layout, 3, storage.chunk.data());
+  if (storage.shuffled) H5Pset_shuffle(layout);
+  if (storage.deflated) H5Pset_deflate(layout, 1);
+  if (storage.summed) H5Pset_fletcher32(layout);
+  const float fill = 7;
+  H5Pset_fill_value(layout, H5T_NATIVE_FLOAT, &fill);
+  const hid_t space = H5Screate_simple(3, shape.data(), nullptr);
+  const hid_t dataset =
+      H5Dcreate2(file, "a", storage.type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
+  shape[0] -= storage.unwritten;
+  std::fill(values.begin() + shape[0] * shape[1] * shape[2], values.end(), fill);
+  H5Sselect_hyperslab(space, H5S_SELECT_SET, std::array<hsize_t, 3>{}.data(), nullptr, shape.data(),
+                      nullptr);
+  H5Dwrite(dataset, H5T_NATIVE_FLOAT, space, space, H5P_DEFAULT, values.data());
+  for (const hid_t id : {dataset, space, layout, file, options}) H5Idec_ref(id);
+}
+
+TEST(StreamedDatasets, AnyLayoutIsReadByManyThreadsAtOnce) {
+  const TempFolder folder;
+  std::mt19937 random(3);
+  const std::array types{H5T_NATIVE_UINT8, H5T_NATIVE_INT16, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE,
+                         H5T_STD_I32BE};
+  for (int trial = 0; trial < 60; ++trial) {
+    const auto up_to = [&](hsize_t most) -> hsize_t { return 1 + random() % most; };
+    const std::vector shape{2 + up_to(9), up_to(40), up_to(trial % 6 == 1 ? 3000 : 50)};
+    Storage storage{types[trial % 5]};
+    if (trial % 7 != 0) {
+      storage = {storage.type,  {up_to(shape[0]), up_to(shape[1]), up_to(shape[2])},
+                 up_to(2) == 1, up_to(4) > 1,
+                 up_to(4) == 1, up_to(3) - 1};
+    }
+    std::vector<float> values(shape[0] * shape[1] * shape[2]);
+    for (float& value : values) value = float(random() % 200);
+    store(folder / "a.h5", storage, shape, values);
+
+    const hdf5::Dataset dataset = hdf5::File::open(folder / "a.h5").streamed_dataset("a");
+    constexpr auto type = hdf5::number_type<float>;
+    const bool is_usual =
+        trial % 5 != 4 && (storage.deflated || !(storage.shuffled || storage.summed));
+    ASSERT_EQ(dataset.is_concurrent(type), is_usual) << trial;
+    std::vector<float> got(values.size());
+    const Index size = std::ssize(got);
+#pragma omp parallel for schedule(dynamic) num_threads(is_usual ? 8 : 1)
+    for (Index k = 0; k < 23; ++k)
+      dataset.read_run(type, &got[k * size / 23], k * size / 23,
+                       (k + 1) * size / 23 - k * size / 23);
+    ASSERT_EQ(got, values) << trial;
+    ASSERT_EQ(dataset.read<float>(), values) << trial;
+
+    got.resize(2 * shape[1]);
+    dataset.read(std::span(got), {{1, 0, Index(shape[2]) - 1}, {2, Index(shape[1]), 1}});
+    for (std::size_t i = 0; i < got.size(); ++i)
+      ASSERT_EQ(got[i], values[(shape[1] + i + 1) * shape[2] - 1]) << trial;
+  }
+}
+
+TEST(StreamedDatasets, ADamagedChunkIsRefused) {
+  const TempFolder folder;
+  std::vector<float> values(4 * 50 * 100);
+  std::iota(values.begin(), values.end(), 0.5F);
+  store(folder / "a.h5", {H5T_NATIVE_FLOAT, {1, 50, 100}, false, true}, {4, 50, 100}, values);
+  std::fstream(folder / "a.h5").seekp(-3000, std::ios::end) << "damage";
+  EXPECT_THAT(refusal([&] {
+                std::ignore = hdf5::File::open(folder / "a.h5").streamed_dataset("a").read<float>();
+              }),
+              HasSubstr("a.h5: /a: cannot read"));
 }
 
 TEST(KernelArguments, AreNamesNumbersOrFiles) {
