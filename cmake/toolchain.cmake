@@ -28,8 +28,6 @@ if(RECON_CUDA)
   find_package(CUDAToolkit 12 QUIET) # the first release that compiles C++20
   if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     set(RECON_HAS_CUDA ON)
-    # Its folder would enter the run path, and hide the system's OpenCL loader behind NVIDIA's.
-    set_property(TARGET CUDA::toolkit PROPERTY INTERFACE_LINK_DIRECTORIES "")
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "CUDA compiler")
     # Machine code for Hopper, and PTX that the driver compiles once for any other GPU from Turing on.
     set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "CUDA architectures")
@@ -40,6 +38,9 @@ if(RECON_CUDA)
   endif()
 endif()
 message(STATUS "CUDA back end: ${RECON_HAS_CUDA}")
+if(RECON_CUDA AND NOT RECON_HAS_CUDA)
+  message(NOTICE "Building without CUDA: found no nvcc of release 12 or later")
+endif()
 
 # The two -fno flags let loops with sqrt, floor and comparisons vectorise; they change no result.
 add_compile_options(

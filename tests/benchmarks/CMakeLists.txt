@@ -19,5 +19,8 @@ if(RECON_HAS_CUDA AND TARGET CUDA::nppif)
   add_executable(imaging_gpu_peers EXCLUDE_FROM_ALL imaging_gpu_peers.cu)
   target_link_libraries(imaging_gpu_peers PRIVATE recon_kernels CUDA::nppif CUDA::cudart_static)
   target_compile_options(imaging_gpu_peers PRIVATE --diag-suppress=177) # the unused kernels
+  # NPP's folder holds another OpenCL loader, which CMake would warn of. This program uses neither.
+  set_target_properties(imaging_gpu_peers PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF
+                        INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
   add_dependencies(benchmarks imaging_gpu_peers)
 endif()
