@@ -95,12 +95,10 @@ SolverSettings read_solver(const Setting& section) {
 
 std::vector<fs::path> read_outputs(const Setting& setting, Outputs wanted) {
   if (!setting && wanted == Outputs::results_or_none) return {};
-  const bool one = wanted == Outputs::one_hdf5;
+  if (wanted == Outputs::one_hdf5) return {read_hdf5_output(setting)};
   std::vector<fs::path> paths;
-  for (const Setting& item : setting.is_list() && !one ? setting.items() : std::vector{setting}) {
+  for (const Setting& item : setting.is_list() ? setting.items() : std::vector{setting}) {
     paths.push_back(item.path());
-    if (one && result_format(paths.back()) != &hdf5_result)
-      item.refuse("this command writes HDF5; end the name in .h5");
     if (const std::string obstacle = obstacle_to_writing(paths.back()); !obstacle.empty())
       item.refuse(obstacle);
   }
@@ -128,6 +126,12 @@ std::string or_auto(const std::optional<T>& value) {
 }
 
 }  // namespace
+
+fs::path read_hdf5_output(const Setting& setting) {
+  if (result_format(setting.path()) != &hdf5_result)
+    setting.refuse("this command writes HDF5; end the name in .h5");
+  return setting.path();
+}
 
 Limits read_limits(const Setting& root) {
   for (const char* key : {"array", "phantom"}) {

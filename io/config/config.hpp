@@ -28,6 +28,9 @@ enum class Outputs { results, results_or_none, one_hdf5 };
 /// `wanted` is what `output` has to name.
 Config read_config(const Setting& root, Outputs wanted = Outputs::results);
 
+/// The `output` of a command that writes one HDF5 file.
+std::filesystem::path read_hdf5_output(const Setting& setting);
+
 /// Only the keys of such a config that say how to compute.
 Settings read_settings(const Setting& root);
 

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "io/config/config.hpp"
 #include "io/config/input_config.hpp"
 #include "io/files/scan_file.hpp"
 #include "recon/phantoms/arrays.hpp"
@@ -223,7 +224,7 @@ Simulation read_simulation(const Setting& root) {
 
 SimulationConfig read_simulation_config(const Setting& root) {
   SimulationConfig config{.simulation = read_simulation(root)};
-  config.output = root["output"].path();
+  config.output = read_hdf5_output(root["output"]);
   if (const Setting file = root["array"]["file"]) config.array = read_input(file);
   return config;
 }

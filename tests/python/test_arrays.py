@@ -64,3 +64,10 @@ def test_work_keeps_its_place_in_the_callers_stream(ring):
         image.zero_()
     torch.cuda.synchronize()
     assert torch.equal(got, want)
+
+
+def test_a_transposed_image_is_refused(ring):
+    rays = ur.RayOperator(ring, ring, grid={"size": [6, 4]})
+    assert np.array_equal(rays @ np.ones((4, 6)), rays @ np.ones((24, 1)))
+    with pytest.raises(ur.InputError, match="x last"):
+        rays @ np.ones((6, 4))

@@ -51,19 +51,24 @@ class RayOperator:
         self.shape = (len(pairs), int(np.prod(self.image_shape)))
 
     def _multiply(self, adjoint: bool, values: Any, shape: tuple[int, ...]) -> Any:
-        values = _arrays.contiguous(values)
         out = _arrays.empty(values, shape)
         self._rays.multiply(adjoint, values, out, _arrays.stream(values))
         return out
 
     def matvec(self, image: Array) -> Array:
         """The integral along each ray of an image, flat or not."""
-        result: Array = self._multiply(False, image, self.shape[:1])
+        values = _arrays.contiguous(image)
+        shape = tuple(n for n in values.shape if n != 1)
+        if len(shape) > 1 and shape != tuple(n for n in self.image_shape if n != 1):
+            raise _native.InputError(
+                f"the image has the shape {shape}; give it as {self.image_shape}, with x last"
+            )
+        result: Array = self._multiply(False, values, self.shape[:1])
         return result
 
     def rmatvec(self, values: Array) -> Array:
         """Back-projects a value for each ray into a flat image."""
-        result: Array = self._multiply(True, values, self.shape[1:])
+        result: Array = self._multiply(True, _arrays.contiguous(values), self.shape[1:])
         return result
 
     __matmul__ = matvec
