@@ -3,9 +3,11 @@
 
 #include "kernels/cpu/fourier_filter.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <tuple>
 
 #include "kernels/cpu/lanes.hpp"
@@ -94,9 +96,9 @@ void copy_part(const float* from, int count, float* to) {
   std::copy_n(from, count, to);
 }
 
-/// Whether all values are finite, and every run of 8 down a column is zero or reaches 1/1024 of the
-/// largest. Magnitudes are compared as their bits.
-bool has_one_scale(const float* in, int pitch, int rows, int columns) {
+/// The largest magnitude, if all values are finite and every run of 8 down a column is zero or
+/// reaches 1/1024 of it; else NaN. Magnitudes are compared as their bits.
+float common_scale(const float* in, int pitch, int rows, int columns) {
   std::uint32_t highest = 0;
   std::uint32_t below_lowest = -1;
   for (int y = 0; y < rows; y += 8) {
@@ -110,7 +112,19 @@ bool has_one_scale(const float* in, int pitch, int rows, int columns) {
     }
   }
   const auto largest = std::bit_cast<float>(highest);
-  return largest < 1e25F && largest <= 1024 * std::bit_cast<float>(below_lowest + 1);
+  return largest < 1e25F && largest <= 1024 * std::bit_cast<float>(below_lowest + 1) ? largest
+                                                                                     : NAN;
+}
+
+/// To the nearest whole number, below 2^22. Unlike std::rint it vectorises on every processor.
+float rounded(float value) { return value + 0x1.8p23F - 0x1.8p23F; }
+
+bool are_whole(const float* in, Index pitch, int rows, int columns, float tolerance) {
+  int others = 0;
+  for (int y = 0; y < rows && others == 0; ++y, in += pitch) {
+    for (int x = 0; x < columns; ++x) others += int(std::abs(in[x] - rounded(in[x])) > tolerance);
+  }
+  return others == 0;
 }
 
 }  // namespace
@@ -118,15 +132,13 @@ bool has_one_scale(const float* in, int pitch, int rows, int columns) {
 bool FourierFilter::suits(std::span<const float> taps, int width, int rows, int columns) {
   const int height = taps.size() / width;
   if (height < 8 || taps.size() > 1 << 20) return false;
-  const auto is_short = [](float tap) { return (std::bit_cast<std::uint32_t>(tap) & 0xFF) == 0; };
   const int across = transform_size(width, ceil_div(columns, 2));
   const int down = transform_size(height, rows);
   const double points = 1.0 * ceil_div(columns, 2 * (across - width + 1)) * across *
                         ceil_div(rows, down - height + 1) * down;
   constexpr double taps_per_butterfly = 24;  // measured
   return taps_per_butterfly * points * std::log2(across * down) <
-             1.0 * taps.size() * rows * columns &&
-         !std::ranges::all_of(taps, is_short);
+         1.0 * taps.size() * rows * columns;
 }
 
 /// load(x, y, line) fills one line of the slab that starts at column x.
@@ -163,6 +175,12 @@ FourierFilter::FourierFilter(std::span<const float> taps, int width, int rows, i
     for (int y = 0; y < down_; y += slab)
       forward(spectrum_.data() + 2 * y * across_, across_, twiddles_.data());
   });
+  if (!std::ranges::all_of(taps, [](float tap) { return tap == std::floor(tap); })) return;
+  // No frequency gains much more than this, and the rounding is a few parts in 2^24 of the result.
+  const double gain =
+      std::abs(std::reduce(taps.begin(), taps.end(), 0.0)) +
+      4 * std::sqrt(std::inner_product(taps.begin(), taps.end(), taps.begin(), 0.0));
+  largest_exact_ = float(0x1p20 / gain);
 }
 
 bool FourierFilter::apply(const float* in, int pitch, int rows, int columns, float* scratch,
@@ -184,8 +202,10 @@ bool FourierFilter::apply(const float* in, int pitch, int rows, int columns, flo
   };
   bool safe = false;
   vectorized([&](auto /*width*/) {
-    safe = has_one_scale(in, pitch, in_rows, in_columns);
-    if (!safe) return;
+    const float scale = common_scale(in, pitch, in_rows, in_columns);
+    const bool exact =
+        largest_exact_ && (scale > 0x1p22F || are_whole(in, pitch, in_rows, in_columns, 0));
+    if (std::isnan(scale) || (exact && scale > *largest_exact_)) return;
     transform_columns(load, work, transposed);
     for (int y = 0; y < down_; y += slab) {
       float* const lines = transposed + 2 * y * across_;
@@ -202,6 +222,10 @@ bool FourierFilter::apply(const float* in, int pitch, int rows, int columns, flo
         store(lines + y * line + slab, columns - half - x, out + y * out_pitch + half + x);
       }
     }
+    safe = !exact || are_whole(out, out_pitch, rows, columns, 0.25F);
+    for (int y = 0; exact && y < rows; ++y)
+      std::transform(out + y * out_pitch, out + y * out_pitch + columns, out + y * out_pitch,
+                     rounded);
   });
   return safe;
 }

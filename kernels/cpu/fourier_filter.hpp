@@ -1,6 +1,7 @@
 #pragma once
 
 #include <complex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,8 +13,7 @@ namespace recon::on_cpu {
 /// part of one transform and the right half its imaginary part. A vector's lanes are columns.
 class FourierFilter {
  public:
-  /// Whether it beats summing the taps. Never for short binary fractions such as whole numbers,
-  /// whose sums are expected to be exact.
+  /// Whether it beats summing the taps.
   static bool suits(std::span<const float> taps, int width, int rows, int columns);
 
   /// For `width` × `height` taps on frames of `rows` × `columns`.
@@ -25,8 +25,9 @@ class FourierFilter {
     return 4 * Index{down_} * across_ + 2 * slab * std::max(down_, across_);
   }
 
-  /// As TileFilter::apply, using `room()` floats at `scratch`. Does nothing and returns false when
-  /// a NaN, or the rounding of values far larger than their neighbours, would spoil the whole tile.
+  /// As TileFilter::apply, using `room()` floats at `scratch`. Whole taps on whole values give
+  /// exact sums. Returns false when rounding would spoil those, or when a NaN, or the rounding of
+  /// values far larger than their neighbours, would spoil the whole tile.
   bool apply(const float* in, int pitch, int rows, int columns, float* scratch, float* out,
              Index out_pitch) const;
 
@@ -42,6 +43,7 @@ class FourierFilter {
   int down_;
   std::vector<std::complex<float>> twiddles_;  ///< e^(-iπk/n) at n + k, for n = 1, 2, 4, …
   Array<float> spectrum_;
+  std::optional<float> largest_exact_;  ///< of whole values; unset unless the taps are whole
 };
 
 }  // namespace recon::on_cpu

@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/path_sweep.hpp"
 #include "kernels/cpu/row_search.hpp"
+#include "kernels/cpu/tasks.hpp"
 #include "kernels/cpu/vectorize.hpp"
 
 namespace recon::on_cpu {
@@ -198,8 +199,15 @@ class FrameMatcher {
 
 void match_semi_global(const std::uint32_t* left, const std::uint32_t* right, Index frames,
                        const MatchJob& job, Maps maps) {
-  FrameMatcher matcher(job, maps, std::min(ceil_div(job.rows, lanes / 2), omp_get_max_threads()));
-  for (Index frame = 0; frame < frames; ++frame) matcher.match(left, right, frame);
+  // Small frames cannot occupy all threads, so each thread takes frames of its own.
+  const int threads = std::min(ceil_div(job.rows, lanes / 2), thread_count());
+  const Index shares = 2 * threads <= std::min<Index>(frames, thread_count())
+                           ? std::min<Index>(frames, thread_count())
+                           : 1;
+  run_tasks(shares, [&](Index share) {
+    FrameMatcher matcher(job, maps, shares > 1 ? 1 : threads);
+    for (Index frame = share; frame < frames; frame += shares) matcher.match(left, right, frame);
+  });
 }
 
 }  // namespace recon::on_cpu

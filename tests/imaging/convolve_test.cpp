@@ -96,6 +96,18 @@ TEST_P(Convolution, IsExactForLongAndLargeKernels) {
   expect_exact(GetParam(), random, {1, 35, 2100}, random_kernel(random, 3, 3), PixelType::float32);
 }
 
+TEST(Filters, WholeSumsThroughSpectraAreRoundedBackExactly) {
+  std::mt19937 random(7);
+  for (const int highest : {1, 255, 700, 9000}) {
+    FilterKernel kernel = random_kernel(random, 31, 33, 2);
+    if (highest > 1)
+      std::ranges::transform(kernel.taps, kernel.taps.begin(),
+                             [](double tap) { return std::abs(tap); });
+    const Image in = random_image(random, {1, 96, 190}, highest / 2, highest);
+    EXPECT_TRUE(all_near(filtered(cpu, in, kernel), oracle(in, kernel, {}))) << highest;
+  }
+}
+
 TEST_P(Convolution, SeparatesAProductAndStaysExact) {
   std::mt19937 random(4);
   for (int trial = 0; trial < 8; ++trial) {
