@@ -1,10 +1,10 @@
 #include "imaging/blend.hpp"
 
-#include <cmath>
+#include <algorithm>
 #include <map>
 
 #include "apps/imaging_options.hpp"
-#include "io/kernel_argument.hpp"
+#include "io/images/kernel_argument.hpp"
 
 namespace recon {
 namespace {
@@ -68,6 +68,22 @@ void blend_two(const Options& options, Readers& inputs) {
   });
 }
 
+/// add(first, end, sum) adds those of `count` terms. A long sum in floats would drift, so its parts
+/// meet in doubles.
+Array<float> sum_in_parts(Device device, Index size, Index count,
+                          const std::function<void(Index, Index, Array<float>&)>& add) {
+  constexpr Index part = 256;
+  Array<float> sum(device, size);
+  std::vector<double> total(count > part ? size : 0);
+  for (Index first = 0; first < count; first += part) {
+    sum.zero();
+    add(first, std::min(count, first + part), sum);
+    if (total.empty()) return sum;
+    std::ranges::transform(total, sum.to_host(), total.begin(), std::plus{});
+  }
+  return {cpu, std::vector<float>(total.begin(), total.end())};
+}
+
 /// Of several images, or along the first axis of one.
 void take_mean(const Options& options, Readers& inputs) {
   ImageLayout layout{inputs[0].layout().shape};
@@ -87,16 +103,18 @@ void take_mean(const Options& options, Readers& inputs) {
   const FrameShape all = layout.rows();
   write_output(options, inputs, layout, [&](ImageWriter& writer, Device device) {
     for_each_batch(all, [&](Index first, FrameShape shape) {
-      auto sum = Array<float>::zeros(device, shape.size());
       const Index together =
           stacked && shape == all ? std::max<Index>(batch_values / all.size(), 1) : 1;
-      for (Index k = 0; k < count; k += together) {
-        const FrameShape terms{std::min(together, count - k), 1, static_cast<int>(shape.size())};
-        const Frames frames = stacked ? inputs[0].read(device, k * all.size() + first, terms)
-                                      : inputs[k].read(device, first, terms);
-        add_weighted(frames, std::span(weights).subspan(k, terms.frames), sum);
-      }
-      writer.append(sum);
+      writer.append(
+          sum_in_parts(device, shape.size(), count, [&](Index k, Index end, Array<float>& sum) {
+            for (; k < end; k += together) {
+              const FrameShape terms{std::min(together, end - k), 1,
+                                     static_cast<int>(shape.size())};
+              const Frames frames = stacked ? inputs[0].read(device, k * all.size() + first, terms)
+                                            : inputs[k].read(device, first, terms);
+              add_weighted(frames, std::span(weights).subspan(k, terms.frames), sum);
+            }
+          }));
     });
   });
 }

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "apps/imaging_options.hpp"
-#include "io/kernel_argument.hpp"
+#include "io/images/kernel_argument.hpp"
 
 namespace recon {
 namespace {

@@ -3,7 +3,7 @@
 #include <omp.h>
 
 #include "apps/console.hpp"
-#include "io/kernel_argument.hpp"
+#include "io/images/kernel_argument.hpp"
 
 namespace recon {
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "apps/command.hpp"
-#include "io/image_output.hpp"
+#include "io/images/image_output.hpp"
 
 namespace recon {
 

@@ -1,8 +1,8 @@
 #include "apps/config_options.hpp"
 #include "apps/console.hpp"
 #include "io/config/config.hpp"
+#include "io/files/pick_datasets.hpp"
 #include "io/files/scan_file.hpp"
-#include "io/pick_report.hpp"
 #include "io/summary.hpp"
 
 namespace recon {

@@ -173,13 +173,6 @@ std::string encode_png(const Picture& picture) {
   return Encoder().encode(picture);
 }
 
-void write_png(const std::filesystem::path& path, const Picture& picture) {
-  std::ofstream file(path, std::ios::binary);
-  file << encode_png(picture);
-  file.close();
-  if (!file) throw Error("cannot write {}: {}", path.string(), std::strerror(errno));
-}
-
 bool png_written_by_recon(const std::filesystem::path& path) {
   try {
     return Decoder(path).read_text()[software_key] == software_name;

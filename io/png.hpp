@@ -27,9 +27,6 @@ Picture read_png(const std::filesystem::path& path);
 /// The bytes of a PNG file, with the picture's text and the entry Software=recon.
 std::string encode_png(const Picture& picture);
 
-/// Overwrites `path` without asking: give it the temporary path of an output file.
-void write_png(const std::filesystem::path& path, const Picture& picture);
-
 /// False too when the file is not a readable PNG.
 bool png_written_by_recon(const std::filesystem::path& path);
 

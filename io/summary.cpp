@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "io/pick_report.hpp"
+#include "io/hdf5/slabs.hpp"
 #include "io/units.hpp"
 
 namespace recon {

@@ -26,6 +26,9 @@ std::string summarize(const Problem& problem);
 /// The problem, the solve and any metrics.
 std::string summarize(const Result& result, const Settings& settings);
 
+/// No lines for a scan that was neither picked nor calibrated.
+std::string summarize(const PickReport& report, const ScanGeometry& geometry);
+
 std::string summarize(const Metrics& metrics);
 std::string summarize(const Stopwatch& stopwatch);
 

@@ -2,8 +2,8 @@
 
 #include "io/files/map_datasets.hpp"
 #include "io/files/pair_datasets.hpp"
+#include "io/files/pick_datasets.hpp"
 #include "io/inputs/formats.hpp"
-#include "io/pick_report.hpp"
 #include "io/version.hpp"
 #include "kernels/error.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "io/files/geometry_datasets.hpp"
 #include "io/files/map_datasets.hpp"
+#include "io/files/signal_datasets.hpp"
 #include "io/inputs/formats.hpp"
-#include "io/signal_datasets.hpp"
 #include "io/size_limits.hpp"
 #include "io/version.hpp"
 #include "kernels/error.hpp"

@@ -105,7 +105,10 @@ struct Detect {
     arrival.peak = first_above(front, reach, 0.9999F * arrival.power);
     const int earliest = std::max(first, arrival.peak - 2 * width);
     const int half = first_above(earliest, arrival.peak, arrival.power / 4);
-    arrival.found = half - width / 3 > first && arrival.peak + width / 2 < last;
+    // A long burst is whole much nearer to the ends than its width says, if they are quiet.
+    const auto is_quiet = [&](int t) { return 100 * z.power(t) < arrival.power; };
+    arrival.found = (half - width / 3 > first || is_quiet(first)) &&
+                    (arrival.peak + width / 2 < last || is_quiet(last - 1));
     if (!arrival.found) return arrival;
 
     arrival.rise = crossing(z, half, arrival.power / 4);

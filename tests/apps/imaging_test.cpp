@@ -60,8 +60,8 @@ TEST_F(ImagingCommands, StreamAStackInBatches) {
 }
 
 TEST_F(ImagingCommands, BlendKeepsTheTypeAndAlphaAndRoundsToEven) {
-  write_png(folder / "a.png", {1, 1, 4, 8, {1, 2, 255, 255}});
-  write_png(folder / "b.png", {1, 1, 4, 8, {2, 3, 254, 101}});
+  folder.write("a.png", encode_png({1, 1, 4, 8, {1, 2, 255, 255}}));
+  folder.write("b.png", encode_png({1, 1, 4, 8, {2, 3, 254, 101}}));
   succeed("blend a.png b.png out.png --alpha 0.5");
   EXPECT_THAT(read_png(folder / "out.png").bytes, ElementsAre(2, 2, 254, 178));
   succeed("blend a.png b.png out.h5:/x --alpha -1");
@@ -74,12 +74,18 @@ TEST_F(ImagingCommands, BlendTakesMeansAndOverlays) {
   succeed("blend stack.h5:/x out.h5:/x --weights 1,1,2");
   EXPECT_THAT(result(), ElementsAre(3.5, 6.5));
   save<float>("map.h5", {NAN, 1}, {1, 2});
-  write_png(folder / "base.png", {2, 1, 1, 8, {9, 3}});
+  folder.write("base.png", encode_png({2, 1, 1, 8, {9, 3}}));
   succeed("blend base.png base.png map.h5:/x out.h5:/x --mean");
   EXPECT_NEAR(result()[1], 7 / 3.0, 1e-6);
   succeed("blend map.h5:/x base.png out.png --overlay heat --alpha 1 --map-range 0:2");
   const auto [red, green, blue] = colour_at(Colormap::heat, 128 / 255.0);
   EXPECT_THAT(read_png(folder / "out.png").bytes, ElementsAre(255, 255, 255, red, green, blue));
+}
+
+TEST_F(ImagingCommands, TheMeanOfManyFramesDoesNotDrift) {
+  save("stack.h5", std::vector<std::int16_t>(300'001, 1000), {300'001, 1, 1});
+  succeed("blend stack.h5:/x out.h5:/x --mean");
+  EXPECT_NEAR(result()[0], 1000, 0.01);
 }
 
 TEST_F(ImagingCommands, FloatsInAPngStateTheirScaling) {
@@ -117,7 +123,7 @@ TEST_F(ImagingCommands, BadInputIsNamedAndChangesNothing) {
   save<float>("a.h5", {1, 2, 3, 4, 5, 6}, {2, 3});
   save<float>("b.h5", {1, 2, 3, 4, 5, 6}, {3, 2});
   save<float>("stack.h5", {1, 2, 3, 4, 5, 6}, {6, 1, 1});
-  write_png(folder / "a.png", {3, 2, 1, 8, {1, 2, 3, 4, 5, 6}});
+  folder.write("a.png", encode_png({3, 2, 1, 8, {1, 2, 3, 4, 5, 6}}));
   folder.write("mine.png", "precious");
   const std::vector<std::string> names = folder.names();
   const std::pair<const char*, const char*> cases[]{
@@ -145,7 +151,7 @@ TEST_F(ImagingCommands, BadInputIsNamedAndChangesNothing) {
 }
 
 TEST_F(ImagingCommands, RunWhereNoOpenClPlatformIsInstalled) {
-  write_png(folder / "a.png", {1, 1, 1, 8, {1}});
+  folder.write("a.png", encode_png({1, 1, 1, 8, {1}}));
   const std::string none = "env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=" + folder.path().string();
   EXPECT_EQ(run_recon(folder, "convolve a.png box:3 o.png", none).status, 0);
   const Outcome outcome = run_recon(folder, "convolve a.png box:3 o.png --device opencl", none);

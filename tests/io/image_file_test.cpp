@@ -1,4 +1,4 @@
-#include "io/image_file.hpp"
+#include "io/images/image_file.hpp"
 
 #include <png.h>
 
@@ -9,7 +9,7 @@
 #include <numeric>
 #include <random>
 
-#include "io/kernel_argument.hpp"
+#include "io/images/kernel_argument.hpp"
 #include "io/png.hpp"
 #include "tests/support/files.hpp"
 
@@ -40,7 +40,7 @@ TEST(Png, KeepsEveryChannelCountAndDepth) {
                       std::vector<std::uint8_t>(6 * channels * bits / 8),
                       {{"Unit", "µs"}}};
       std::iota(picture.bytes.begin(), picture.bytes.end(), 7);
-      write_png(folder / "a.png", picture);
+      folder.write("a.png", encode_png(picture));
       const Picture read = read_png(folder / "a.png");
       EXPECT_EQ(std::tie(read.width, read.height, read.channels, read.bits, read.bytes),
                 std::tie(picture.width, picture.height, channels, bits, picture.bytes));

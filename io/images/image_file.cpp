@@ -1,8 +1,9 @@
-#include "io/image_file.hpp"
+#include "io/images/image_file.hpp"
 
 #include <algorithm>
 #include <limits>
 
+#include "io/lower_case.hpp"
 #include "io/png.hpp"
 
 namespace recon {
@@ -11,9 +12,7 @@ namespace {
 constexpr Index largest_side = Index{1} << 30;
 
 bool names_png(const std::string& argument) {
-  std::string extension = std::filesystem::path(argument).extension().string();
-  for (char& letter : extension) letter = std::tolower(static_cast<unsigned char>(letter));
-  return extension == ".png";
+  return lower_case(std::filesystem::path(argument).extension().string()) == ".png";
 }
 
 PixelType pixel_type_for(hdf5::NumberType stored) {

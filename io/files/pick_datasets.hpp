@@ -5,8 +5,8 @@
 
 namespace recon {
 
-/// Lines for a terminal; none for a scan that was neither picked nor calibrated.
-std::string summarize(const PickReport& report, const ScanGeometry& geometry);
+/// Whether they were corrected, and by how much.
+std::string describe_positions(const Calibration& calibration);
 
 /// The groups /faults and /calibration, and /onset.
 void write_pick_report(const hdf5::File& file, const PickReport& report,

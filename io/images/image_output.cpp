@@ -1,4 +1,4 @@
-#include "io/image_output.hpp"
+#include "io/images/image_output.hpp"
 
 #include <algorithm>
 #include <cmath>

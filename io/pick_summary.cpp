@@ -1,16 +1,14 @@
-#include "io/pick_report.hpp"
-
 #include <fmt/core.h>
 
 #include <numeric>
 
+#include "io/files/pick_datasets.hpp"
 #include "io/summary.hpp"
 #include "io/units.hpp"
 
 namespace recon {
 namespace {
 
-std::string length(double metres) { return format_quantity(Quantity::length, metres); }
 std::string time(double seconds) { return format_quantity(Quantity::time, seconds); }
 
 double rms(const std::vector<double>& values) {
@@ -25,14 +23,6 @@ std::string describe_faults(const Faults& faults, const ScanGeometry& geometry) 
     if (!names.empty()) text += fmt::format("{}{} {}", text.empty() ? "" : "; ", kind.name, names);
   }
   return text.empty() ? "none" : text;
-}
-
-std::string describe_positions(const Calibration& calibration) {
-  if (calibration.positions == Positions::undetermined)
-    return "positions undetermined, kept nominal";
-  if (calibration.positions == Positions::nominal) return "positions nominal";
-  return fmt::format("positions corrected by {} RMS, ± {}", length(calibration.displacement),
-                     length(calibration.uncertainty));
 }
 
 std::string describe_calibration(const Calibration& calibration) {
@@ -59,31 +49,6 @@ std::string summarize(const PickReport& report, const ScanGeometry& geometry) {
     text += summary_line("Faults", describe_faults(report.faults, geometry));
   }
   return report.calibration ? text + describe_calibration(*report.calibration) : text;
-}
-
-void write_pick_report(const hdf5::File& file, const PickReport& report,
-                       const ScanGeometry& geometry) {
-  const auto write_list = [&](const std::string& name, const auto& values) {
-    return file.write(name, values, {std::ssize(values)});
-  };
-  if (!report.onset.empty()) {
-    file.write("/onset", report.onset, geometry.shape()).set_attribute("units", "s");
-  }
-  if (report.traces > 0) {
-    for (const FaultKind& kind : fault_kinds) {
-      write_list(fmt::format("/faults/{}_emitters", kind.name),
-                 report.faults.having(kind.fault).emitters);
-      write_list(fmt::format("/faults/{}_receivers", kind.name),
-                 report.faults.having(kind.fault).receivers);
-    }
-  }
-  if (!report.calibration) return;
-  const ElementTerms& delays = report.calibration->delays;
-  const hdf5::Object group = file.create_group("/calibration");
-  group.set_attribute("positions", describe_positions(*report.calibration));
-  write_list("/calibration/emitter_delays", delays.emitters).set_attribute("units", "s");
-  write_list("/calibration/receiver_delays", delays.receivers).set_attribute("units", "s");
-  file.write("/calibration/time_zero", std::array{delays.constant}, {}).set_attribute("units", "s");
 }
 
 }  // namespace recon

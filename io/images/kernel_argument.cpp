@@ -1,11 +1,10 @@
-#include "io/kernel_argument.hpp"
+#include "io/images/kernel_argument.hpp"
 
 #include <charconv>
 #include <cmath>
-#include <fstream>
-#include <sstream>
 
-#include "io/image_file.hpp"
+#include "io/images/image_file.hpp"
+#include "io/inputs/text.hpp"
 
 namespace recon {
 namespace {
@@ -55,9 +54,8 @@ FilterKernel from_rows(const std::vector<std::string_view>& rows, const std::str
 }
 
 FilterKernel from_text_file(const std::string& path) {
-  std::ostringstream content;
-  content << std::ifstream(path).rdbuf();
-  std::string_view text = content.view();
+  const std::vector<char> content = read_text(path);
+  std::string_view text(content.data(), content.size());
   if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
     text.remove_prefix(mark.size());
   if (text.find('\0') != std::string_view::npos)

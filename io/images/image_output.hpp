@@ -4,7 +4,7 @@
 #include <span>
 
 #include "imaging/value_range.hpp"
-#include "io/image_file.hpp"
+#include "io/images/image_file.hpp"
 #include "io/output_file.hpp"
 
 namespace recon {

@@ -1,4 +1,4 @@
-#include "io/signal_datasets.hpp"
+#include "io/files/signal_datasets.hpp"
 
 #include "io/arrays/reordered_traces.hpp"
 #include "io/files/geometry_datasets.hpp"
