@@ -64,7 +64,9 @@ void Specimen::add_runs(const FrameSource& source, const ScanGeometry& geometry,
 void Specimen::look_for_limits(std::span<const float> trace) {
   float low = INFINITY;
   float high = -INFINITY;
-  for (const float value : trace) low = lesser(value, low), high = greater(value, high);
+#pragma omp simd reduction(min : low) reduction(max : high)
+  for (std::size_t t = 0; t < trace.size(); ++t)
+    low = lesser(trace[t], low), high = greater(trace[t], high);
   if (!(low < high) || is_coarse(low, high)) return;
   const auto judge = [&](float extreme, bool is_beyond, float& furthest, float& limit) {
     if (is_beyond) furthest = extreme, limit = NAN;

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <unsupported/Eigen/FFT>
 
+#include "kernels/cpu/tasks.hpp"
 #include "recon/sampling.hpp"
 
 namespace recon {
@@ -58,10 +59,18 @@ class Segments {
 };
 
 /// Every trace counts alike, so that a few loud ones cannot speak for all.
-std::vector<double> mean_power(Segments& segments, std::span<const float> traces, int samples) {
+std::vector<double> mean_power(const Segments& segments, std::span<const float> traces,
+                               int samples) {
+  const std::vector rows = spread_indices(std::ssize(traces) / samples, 96);
+  std::vector<std::vector<double>> each(rows.size());
+  constexpr Index tasks = 8;
+  run_tasks(tasks, [&](Index task) {
+    Segments own = segments;
+    for (std::size_t i = task; i < rows.size(); i += tasks)
+      each[i] = own.passing_power(traces.subspan(rows[i] * samples, samples));
+  });
   std::vector<double> power(segments.bins());
-  for (const Index row : spread_indices(std::ssize(traces) / samples, 96)) {
-    const std::vector own = segments.passing_power(traces.subspan(row * samples, samples));
+  for (const std::vector<double>& own : each) {
     const double energy = std::reduce(own.begin(), own.end());
     for (std::size_t k = 0; energy > 0 && k < power.size(); ++k) power[k] += own[k] / energy;
   }
@@ -84,7 +93,7 @@ std::vector<double> smoothed(const std::vector<double>& power) {
 }  // namespace
 
 Spectrum find_spectrum(std::span<const float> traces, int samples) {
-  Segments segments(samples);
+  const Segments segments(samples);
   const std::vector<double> power = mean_power(segments, traces, samples);
   const std::vector<double> smooth = smoothed(power);
   const double noise = quantile(smooth, 0.15);

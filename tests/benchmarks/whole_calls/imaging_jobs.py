@@ -3,7 +3,7 @@
 import cv2
 import h5py
 import numpy as np
-from harness import Call, job, python, seconds
+from harness import Call, job, measure, python, seconds
 from packing import inflate_seconds
 
 ALL = ("cpu", "cuda", "opencl")
@@ -162,14 +162,23 @@ def stereo_sgm(folder, scale):
     return on_datasets(arguments, peer(lambda: matched("sgm", left, right)))
 
 
-@job("stereo: sad, frames of 25x99", CPU)
-def stereo_tiny_frames(folder, scale):
+def on_tiny_frames(folder, scale, method):
     left = stack(400 * scale, scene(1)[:25, :99])
     right = np.roll(left, -7)
     save(folder, a=left, b=right)
     tall = [view.reshape(-1, 396) for view in (left, right)]
-    arguments = "stereo in.h5:/a in.h5:/b out.h5:/a --disparities 0:63"
-    return on_datasets(arguments, peer(lambda: matched("sad", *tall)))
+    arguments = f"stereo in.h5:/a in.h5:/b out.h5:/a --disparities 0:63 --method {method}"
+    return on_datasets(arguments, peer(lambda: matched(method, *tall)))
+
+
+@job("stereo: sad, frames of 25x99", CPU)
+def stereo_sad_tiny_frames(folder, scale):
+    return on_tiny_frames(folder, scale, "sad")
+
+
+@job("stereo: sgm, frames of 25x99", CPU)
+def stereo_sgm_tiny_frames(folder, scale):
+    return on_tiny_frames(folder, scale, "sgm")
 
 
 @job("python: convolve, blend and stereo", CPU)
@@ -188,3 +197,19 @@ ur.convolve(a, np.ones((5, 5)))
 ur.blend(a, a[::-1], 0.3)
 ur.stereo(a, np.roll(a, -7), (0, 63))"""
     return Call(python(code), ["a.npy"], work=peer(opencv))
+
+
+@job("python: the same on CuPy's arrays", ("cuda",))
+def from_cupy(folder, scale):
+    """The floor is CuPy's own start and transfers."""
+    np.save(folder / "a.npy", scene(scale))
+    start = "import cupy\na, b = (cupy.asarray(np.roll(np.load('a.npy'), -k)) for k in (0, 7))\n"
+    code = """ur.convolve(a, np.ones((5, 5))).get()
+ur.blend(a, b, 0.3).get()
+ur.stereo(a, b, (0, 63)).left.get()"""
+
+    def alone(*_):
+        bare = measure(python(""), folder, "cuda").seconds
+        return measure(python(start), folder, "cuda").seconds - bare
+
+    return Call(python(start + code), work=alone)
