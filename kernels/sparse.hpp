@@ -17,6 +17,7 @@ struct CsrMatrix {
 };
 
 /// A matrix and its transpose, applied to addresses on their device. Both repeat their bits.
+/// Those of straight rays on the CPU may be called from several threads at once.
 class Products {
  public:
   virtual ~Products() = default;

@@ -133,6 +133,22 @@ double field_bytes(const Plan& plan, const RaySet& rays, double left) {
                     ample_field_bytes(plan.device, lattice, std::ssize(rays.points)));
 }
 
+/// Threads that never wait for one another are much faster, if there are slices and memory for
+/// them.
+Plan with_slices_side_by_side(const Plan& alone, const Size& size, Index slices, double available) {
+  if (!alone.device.is_cpu() || slices < 2 || 2 * slices < thread_count()) return alone;
+  Plan plan = alone;
+  plan.side_by_side = true;
+  double each = solver_bytes(size) +
+                with_coarser_levels * (4 * size.rows + 8 * size.staged_cells + 8 * size.segments);
+  if (plan.refraction) {
+    plan.field_bytes = least_field_bytes(plan.device, plan.refraction->lattice);
+    each += refraction_bytes(plan, size, plan.rays.storage);
+  }
+  plan.bytes += std::size_t(each * double(std::min<Index>(slices, thread_count()) - 1));
+  return 2 * double(plan.bytes) <= available ? plan : alone;
+}
+
 }  // namespace
 
 Device engine_device(std::string_view name, double estimated_cpu_seconds) {
@@ -173,12 +189,12 @@ Plan plan_inversion(const Measurements& measurements, const Grid& grid, Index so
     plan.rays.storage = store ? "matrix" : "on_the_fly";
   }
   const std::string coarser = "raise grid.spacing";
-  if (plan.rays.storage == "on_the_fly") return checked(plan, unstored, settings, coarser);
-  return checked(plan, stored, settings,
-                 unstored < stored
+  plan = checked(plan, bytes_with(plan.rays.storage), settings,
+                 plan.rays.storage == "matrix" && unstored < stored
                      ? fmt::format("set rays.storage to on_the_fly, which needs {:.1f} MB, or {}",
                                    unstored / 1e6, coarser)
                      : coarser);
+  return with_slices_side_by_side(plan, size, measurements.slices, available);
 }
 
 Plan plan_paths(const Measurements& measurements, const Grid& grid, Index times,

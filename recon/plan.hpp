@@ -14,7 +14,8 @@ struct Plan {
   RaySettings rays;       ///< its storage is never "auto"
   std::size_t bytes = 0;  ///< the estimated peak on the device
   std::optional<RefractionScales> refraction;
-  double field_bytes = 0;  ///< for a batch of travel-time fields
+  double field_bytes = 0;     ///< for a batch of travel-time fields
+  bool side_by_side = false;  ///< whether each thread solves slices of its own
 };
 
 /// As choose_device, but refuses OpenCL, on which only the imaging module runs.

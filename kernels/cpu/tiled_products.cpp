@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <numeric>
+#include <thread>
 
 #include "kernels/cpu/tasks.hpp"
 #include "kernels/rays/staging.hpp"
@@ -11,6 +14,7 @@ namespace {
 constexpr int lanes = 16;
 constexpr int depth = 64;
 constexpr int cached_cells = 110'000;
+constexpr int wanted_tasks = 64;
 
 /// Two cells side by side along u, which one instruction loads or stores.
 using CellPair [[gnu::vector_size(2 * sizeof(float))]] = float;
@@ -106,58 +110,106 @@ struct StageImage {
   }
 };
 
-/// Threads own chunks of rays when projecting and tiles when back-projecting, so no sum is shared
-/// and each is taken in a fixed order.
+/// Adds the other layers of a staged image to its first.
+struct AddLayers {
+  static constexpr int width = depth;  ///< which divides the cells of a tile
+
+  Index cells;
+  Index layers;
+  float* staged;
+
+  RECON_KERNEL void operator()(Index row) const {
+    float* const sums = staged + row * width;
+    for (Index layer = 1; layer < layers; ++layer) {
+      const float* const more = sums + layer * cells;
+      for (int i = 0; i < width; ++i) sums[i] += more[i];
+    }
+  }
+};
+
+/// A small grid has too few tiles to keep the threads busy, so its rays are back-projected into
+/// several layers, as long as each has enough of them to be worth clearing and adding.
+Index layer_count(const TiledRays& rays) {
+  const Index worthwhile = 2 * rays.segments.size() / rays.tiling.staged_cells();
+  return std::clamp<Index>(worthwhile, 1, ceil_div<Index>(wanted_tasks, rays.tiling.tiles));
+}
+
+std::vector<int> busiest_tiles_first(const TiledRays& rays) {
+  std::vector<Index> work(rays.tiling.tiles);
+  for (std::size_t run = 0; run + 1 < rays.run_starts.size(); ++run) {
+    work[run % work.size()] += rays.run_starts[run + 1] - rays.run_starts[run];
+  }
+  std::vector<int> tiles(work.size());
+  std::iota(tiles.begin(), tiles.end(), 0);
+  std::ranges::sort(tiles, std::greater{}, [&](int tile) { return work[tile]; });
+  return tiles;
+}
+
+/// Threads own chunks of rays when projecting and a layer of a tile when back-projecting, so no sum
+/// is shared. Those parts do not depend on the number of threads, and so neither do the bits.
 class CpuTiledProducts final : public Products {
  public:
-  explicit CpuTiledProducts(TiledRays rays)
-      : rays_(std::move(rays)),
-        image_(Array<float>::zeros(cpu, rays_.tiling.staged_cells())),
-        back_projection_(cpu, image_.size()),
-        of_path_(cpu, rays_.paths.size()),
-        busiest_first_(rays_.tiling.tiles) {
-    std::vector<Index> work(rays_.tiling.tiles);
-    for (std::size_t run = 0; run + 1 < rays_.run_starts.size(); ++run) {
-      work[run % work.size()] += rays_.run_starts[run + 1] - rays_.run_starts[run];
-    }
-    std::iota(busiest_first_.begin(), busiest_first_.end(), 0);
-    std::ranges::sort(busiest_first_, std::greater{}, [&](int tile) { return work[tile]; });
-  }
+  explicit CpuTiledProducts(TiledRays rays) : rays_(std::move(rays)) {}
 
   void forward(const float* x, float* y) override {
-    for_each_voxel_on_cpu(rays_.tiling.size, StageImage{Cells(rays_), x, image_.data()});
-    of_path_.zero();
+    Workspace& space = own_workspace();
+    for_each_voxel_on_cpu(rays_.tiling.size, StageImage{Cells(rays_), x, space.image.data()});
+    space.of_path.zero();
     run_tasks(rays_.chunks(), [&](Index chunk) {
       for (int tile = 0; tile < rays_.tiling.tiles; ++tile) {
-        const float* cells = image_.data() + Index{tile} * rays_.tiling.cells;
-        for_each_segment(chunk, tile, [cells](const auto& footprints, float& sum) {
-          sum += footprints.project(cells);
-        });
+        const float* cells = space.image.data() + Index{tile} * rays_.tiling.cells;
+        for_each_segment(
+            chunk, tile, space.of_path.data(),
+            [cells](const auto& footprints, float& sum) { sum += footprints.project(cells); });
       }
     });
-    for_each_on_cpu(rays_.distinct.rows.size(), SpreadToRows(rays_, of_path_.data(), {}, y));
+    for_each_on_cpu(rays_.distinct.rows.size(), SpreadToRows(rays_, space.of_path.data(), {}, y));
   }
 
   void adjoint(const float* y, float* x) override {
-    for_each_on_cpu(of_path_.size(), CollectRows(rays_, y, of_path_.data()));
-    run_tasks(rays_.tiling.tiles, [&](Index task) {
-      const int tile = busiest_first_[task];
-      float* cells = back_projection_.data() + Index{tile} * rays_.tiling.cells;
-      std::fill_n(cells, rays_.tiling.cells, 0.0F);
-      for (Index chunk = 0; chunk < rays_.chunks(); ++chunk) {
-        for_each_segment(chunk, tile, [cells](const auto& footprints, float load) {
-          footprints.back_project(load, cells);
-        });
+    Workspace& space = own_workspace();
+    const Tiling& tiling = rays_.tiling;
+    for_each_on_cpu(space.of_path.size(), CollectRows(rays_, y, space.of_path.data()));
+    run_tasks(tiling.tiles * layers_, [&](Index task) {
+      const int tile = tile_order_[task / layers_];
+      const Index layer = task % layers_;
+      float* cells = space.layers.data() + (layer * tiling.tiles + tile) * tiling.cells;
+      std::fill_n(cells, tiling.cells, 0.0F);
+      for (Index chunk = layer; chunk < rays_.chunks(); chunk += layers_) {
+        for_each_segment(
+            chunk, tile, space.of_path.data(),
+            [cells](const auto& footprints, float load) { footprints.back_project(load, cells); });
       }
     });
-    for_each_voxel_on_cpu(rays_.tiling.size,
-                          UnstageImage<float>{Cells(rays_), back_projection_.data(), {}, x});
+    if (layers_ > 1) {
+      for_each_on_cpu(tiling.staged_cells() / AddLayers::width,
+                      AddLayers{tiling.staged_cells(), layers_, space.layers.data()}, 128);
+    }
+    for_each_voxel_on_cpu(tiling.size,
+                          UnstageImage<float>{Cells(rays_), space.layers.data(), {}, x});
   }
 
  private:
+  struct Workspace {
+    Array<float> image;
+    Array<float> layers;
+    Array<float> of_path;
+  };
+
+  /// Of the calling thread: the slices of a stack run side by side.
+  Workspace& own_workspace() {
+    const std::lock_guard lock(mutex_);
+    Workspace& space = workspaces_[std::this_thread::get_id()];
+    if (space.image.empty()) {
+      const Index cells = rays_.tiling.staged_cells();
+      space = {Array<float>::zeros(cpu, cells), {cpu, layers_ * cells}, {cpu, rays_.paths.size()}};
+    }
+    return space;
+  }
+
   /// Calls action(footprints, the path's value) for each segment of one run.
   template <class Action>
-  void for_each_segment(Index chunk, int tile_index, Action action) {
+  void for_each_segment(Index chunk, int tile_index, float* of_path, Action action) const {
     const Index run = chunk * rays_.tiling.tiles + tile_index;
     const Segment* const first = rays_.segments.data() + rays_.run_starts[run];
     const Segment* const end = rays_.segments.data() + rays_.run_starts[run + 1];
@@ -167,7 +219,6 @@ class CpuTiledProducts final : public Products {
         constexpr int ahead = 8;
         const Tile tile = rays_.tiling.tile(tile_index);
         const Path* const paths = rays_.paths.data();
-        float* const of_path = of_path_.data();
         for (const Segment* segment = first; segment != end; ++segment) {
           if (end - segment > ahead) __builtin_prefetch(paths + segment[ahead].path);
           const Path path = paths[segment->path];
@@ -178,10 +229,10 @@ class CpuTiledProducts final : public Products {
   }
 
   TiledRays rays_;
-  Array<float> image_;
-  Array<float> back_projection_;
-  Array<float> of_path_;
-  std::vector<int> busiest_first_;
+  Index layers_ = layer_count(rays_);
+  std::vector<int> tile_order_ = busiest_tiles_first(rays_);
+  std::mutex mutex_;
+  std::map<std::thread::id, Workspace> workspaces_;
 };
 
 }  // namespace
@@ -192,7 +243,7 @@ TileRequest cpu_tile_request() {
 
 std::unique_ptr<Products> cpu_tiled_products(const Tracer& tracer, RayGroups rays) {
   const Tiling tiling = tiling_for(cpu, tracer);
-  const Index chunk = std::clamp<Index>(rays.ends.size() / (4 * thread_count()), 512, 16384);
+  const Index chunk = std::clamp<Index>(rays.ends.size() / wanted_tasks, 256, 16384);
   return std::make_unique<CpuTiledProducts>(TiledRays(tracer, tiling, std::move(rays), chunk));
 }
 

@@ -11,25 +11,24 @@ namespace {
 class UngroupedProducts final : public Products {
  public:
   UngroupedProducts(std::unique_ptr<Products> by_group, RayGroups groups)
-      : by_group_(std::move(by_group)),
-        groups_(std::move(groups)),
-        of_group_(groups_.ends.device(), groups_.size()) {}
+      : by_group_(std::move(by_group)), groups_(std::move(groups)) {}
 
   void forward(const float* x, float* y) override {
-    by_group_->forward(x, of_group_.data());
-    for_each(of_group_.device(), groups_.rows.size(),
-             CopyToRows{groups_.group_of_row.data(), of_group_.data(), y});
+    Array<float> of_group(groups_.ends.device(), groups_.size());
+    by_group_->forward(x, of_group.data());
+    for_each(of_group.device(), groups_.rows.size(),
+             CopyToRows{groups_.group_of_row.data(), of_group.data(), y});
   }
 
   void adjoint(const float* y, float* x) override {
-    for_each(of_group_.device(), groups_.size(), SumGroups{{groups_, y}, of_group_.data()});
-    by_group_->adjoint(of_group_.data(), x);
+    Array<float> of_group(groups_.ends.device(), groups_.size());
+    for_each(of_group.device(), groups_.size(), SumGroups{{groups_, y}, of_group.data()});
+    by_group_->adjoint(of_group.data(), x);
   }
 
  private:
   std::unique_ptr<Products> by_group_;
   RayGroups groups_;
-  Array<float> of_group_;
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "recon/inversion.hpp"
 
 #include <gmock/gmock.h>
+#include <omp.h>
 
 #include <numeric>
+#include <thread>
 
 #include "recon/geometry/default_grid.hpp"
 #include "recon/quantities.hpp"
@@ -239,6 +241,41 @@ TEST_P(Inversions, AMatrixOverTheBudgetIsAppliedOnTheFlyOrRefused) {
   EXPECT_LT(rms_difference(stored.sound_speed, unstored.sound_speed), 0.1);
   settings.memory_limit = 100'000;
   EXPECT_THAT([&] { run(scan, settings); }, ThrowsMessage<InputError>(HasSubstr("memory_limit")));
+}
+
+/// Runs with that many CPU threads.
+Inversion run_on_threads(int threads, const Measurements& scan, const Observer& observer = {}) {
+  const auto restore = [](const int* count) { omp_set_num_threads(*count); };
+  const int before = omp_get_max_threads();
+  const std::unique_ptr<const int, decltype(restore)> guard(&before);
+  omp_set_num_threads(threads);
+  return run(scan, on(cpu, 50), observer);
+}
+
+Measurements stack_of_discs(int slices) {
+  Measurements stack = Discs{}.scan(100, noise);
+  for (; stack.slices < slices; ++stack.slices) {
+    const std::vector<float> more = Discs{}.scan(100, noise, stack.slices + 1).delay;
+    stack.delay.insert(stack.delay.end(), more.begin(), more.end());
+  }
+  return stack;
+}
+
+TEST(Inversion, GivesTheSameBitsOnAnyNumberOfThreads) {
+  const Measurements stack = stack_of_discs(3);
+  const Inversion one = run_on_threads(1, stack);
+  // Three threads take a slice each, and seven share every slice.
+  for (const int threads : {3, 7}) {
+    EXPECT_TRUE(run_on_threads(threads, stack).sound_speed == one.sound_speed) << threads;
+  }
+}
+
+TEST(Inversion, AStackReportsToItsCallerAndStopsAtItsWord) {
+  const Observer observer{.progress = [caller = std::this_thread::get_id()](auto stage, double) {
+    EXPECT_EQ(std::this_thread::get_id(), caller);
+    if (stage == "slices") throw std::range_error("enough");
+  }};
+  EXPECT_THROW(run_on_threads(2, stack_of_discs(40), observer), std::range_error);
 }
 
 TEST(Inversion, RefusesOpenCl) {
