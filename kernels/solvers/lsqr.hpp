@@ -28,6 +28,18 @@ struct State {
 /// Zero where the recurrence has ended, so that further iterations change nothing.
 RECON_KERNEL double ratio(double a, double b) { return b > 0 ? a / b : 0; }
 
+/// Scales each column by a bound on its curvature, so that voxels which few rays or none pass
+/// settle as soon as the others.
+struct ScaleColumns {
+  const float* curvature;
+  float of_smoothing;
+  float* scales;
+
+  RECON_KERNEL void operator()(Index i) const {
+    scales[i] = 1 / std::sqrt(curvature[i] + of_smoothing);
+  }
+};
+
 struct NextRayU {
   const State* state;
   const float* projection;
@@ -76,12 +88,13 @@ struct NextV {
   const float* back_projection;
   const float* gradient_u;
   float smoothing;
+  const float* scales;
   float* v;
 
   RECON_KERNEL void operator()(const Site& site) const {
     const float pulled =
         back_projection[site.index] + smoothing * gradient.adjoint(gradient_u, site);
-    v[site.index] = state->u_scale * pulled - state->v_keep * v[site.index];
+    v[site.index] = state->u_scale * scales[site.index] * pulled - state->v_keep * v[site.index];
   }
 };
 
@@ -114,15 +127,18 @@ struct Rotate {
 
 struct Advance {
   const State* state;
+  const float* scales;
   float* v;
+  float* scaled_v;
   float* direction;
   float* image;
 
   RECON_KERNEL void operator()(Index i) const {
     const float unit = state->v_scale * v[i];
     v[i] = unit;
+    scaled_v[i] = scales[i] * unit;
     image[i] += state->step * direction[i];
-    direction[i] = unit - state->turn * direction[i];
+    direction[i] = scaled_v[i] - state->turn * direction[i];
   }
 };
 
@@ -155,6 +171,7 @@ struct Report {
 }  // namespace recon::lsqr
 
 #ifdef RECON_BUILD_SOLVER_KERNELS
+RECON_CUDA_FOR_EACH(recon::lsqr::ScaleColumns);
 RECON_CUDA_SUM(recon::lsqr::NextRayU);
 RECON_CUDA_STENCIL(recon::lsqr::NextGradientU);
 RECON_CUDA_FOR_EACH(recon::lsqr::TakeBeta);

@@ -1,5 +1,5 @@
-// Minimises  ‖W·(A·x − data)‖² + smoothing²·‖∇x‖²  by LSQR: Paige and Saunders, ACM Transactions on
-// Mathematical Software 8(1), 1982.
+// Minimises  ‖W·(A·x − data)‖² + smoothing²·‖∇x‖²  by LSQR on scaled columns: Paige and Saunders,
+// ACM Transactions on Mathematical Software 8(1), 1982.
 
 #include "kernels/solvers/lsqr.hpp"
 
@@ -49,6 +49,8 @@ class LsqrSolver {
     for (Array<float>* array : {&ray_u_, &ray_direction_, &gradient_u_, &v_, &direction_})
       array->zero();
     state_.zero();
+    scale_columns(smoothing);
+
     matrix.apply(image_, residual_);
     for_each(device_, matrix.rows(), Residual{problem_.data.data(), residual_.data()});
     next_u(residual_, image_, -smoothing);
@@ -56,8 +58,8 @@ class LsqrSolver {
 
     Iterations iterations(matrix, survey_, options, tolerance);
     while (iterations.next(image_)) {
-      matrix.apply(v_, projection_);
-      next_u(projection_, v_, smoothing);
+      matrix.apply(scaled_v_, projection_);
+      next_u(projection_, scaled_v_, smoothing);
       next_v_and_advance(smoothing, false);
       matrix.sum_over_rays(matrix.rows(),
                            lsqr::FollowResidual{state, projection_.data(), problem_.weights.data(),
@@ -66,6 +68,15 @@ class LsqrSolver {
       for_each(device_, 1, lsqr::Report{state, iterations.record()});
     }
     return iterations.history({weight, smoothing * smoothing});
+  }
+
+  void scale_columns(float smoothing) {
+    // Without smoothing, a voxel that one ray grazes would take on all of that ray's noise.
+    const auto least = float(0.01 * survey_.typical_curvature);
+    const float of_smoothing = 4 * gradient_.stiffness() * smoothing * smoothing;
+    for_each(device_, scales_.size(),
+             lsqr::ScaleColumns{survey_.curvature.data(), std::max(of_smoothing, least),
+                                scales_.data()});
   }
 
   void next_u(const Array<float>& projection, const Array<float>& image, float smoothing) {
@@ -84,12 +95,15 @@ class LsqrSolver {
   void next_v_and_advance(float smoothing, bool start) {
     lsqr::State* const state = state_.data();
     problem_.matrix.apply_adjoint(weighted_u_, back_projection_);
-    for_each_voxel(device_, problem_.grid.size,
-                   lsqr::NextV<Dimensions>{gradient_, state, back_projection_.data(),
-                                           gradient_u_.data(), smoothing, v_.data()});
+    for_each_voxel(
+        device_, problem_.grid.size,
+        lsqr::NextV<Dimensions>{gradient_, state, back_projection_.data(), gradient_u_.data(),
+                                smoothing, scales_.data(), v_.data()});
     reduce(device_, v_.size(), Squares{v_.data()}, &state->v_squares);
     for_each(device_, 1, lsqr::Rotate{state, start});
-    for_each(device_, v_.size(), lsqr::Advance{state, v_.data(), direction_.data(), image_.data()});
+    for_each(device_, v_.size(),
+             lsqr::Advance{state, scales_.data(), v_.data(), scaled_v_.data(), direction_.data(),
+                           image_.data()});
   }
 
   /// Smooths over the width at which the blur of edges and the noise that remains are in balance.
@@ -116,6 +130,8 @@ class LsqrSolver {
 
   Array<float> image_;
   Array<float> v_{device_, image_.size()};
+  Array<float> scales_{device_, image_.size()};
+  Array<float> scaled_v_{device_, image_.size()};
   Array<float> direction_{device_, image_.size()};
   Array<float> back_projection_{device_, image_.size()};
   Array<float> gradient_u_{device_, Dimensions* image_.size()};

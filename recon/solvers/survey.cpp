@@ -48,6 +48,7 @@ Survey::Survey(const LinearProblem& problem)
   const auto sums = fetch_sum(device, volume(by_block.blocks), by_block);
   density =
       weight * weight * sums[1] / sums[0] / (grid.voxel_volume() * double(volume(by_block.block)));
+  typical_curvature = density * grid.voxel_volume() * length;
 }
 
 }  // namespace recon

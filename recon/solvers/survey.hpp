@@ -18,6 +18,7 @@ struct Survey {
   /// must not set the scales.
   double weight = 0;
   double density = 0;  ///< length of ray per volume where the rays are, times that weight squared
+  double typical_curvature = 0;
 
   explicit Survey(const LinearProblem& problem);
 };

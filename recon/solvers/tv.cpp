@@ -35,9 +35,8 @@ double mean_side(const Grid& grid) { return std::pow(grid.voxel_volume(), 1.0 / 
 
 /// Limits the steps of voxels that few rays or none pass: the denoising cannot follow long ones.
 double least_curvature(const Grid& grid, const Survey& survey) {
-  const double typical = survey.density * grid.voxel_volume() * survey.length;
   const double of_one_ray = survey.weight * survey.weight * mean_side(grid) * survey.length;
-  return std::max(0.1 * typical, 3 * of_one_ray);
+  return std::max(0.1 * survey.typical_curvature, 3 * of_one_ray);
 }
 
 template <int Dimensions>

@@ -60,7 +60,7 @@ TEST_P(Inversions, EverySolverModelAndStorageFindsTheDiscs) {
       settings.rays.storage = "on_the_fly";
       const Inversion unstored = run(scan, settings);
       EXPECT_LT(error(stored), model == std::string("bresenham") ? 9 : 6) << method << ' ' << model;
-      EXPECT_LT(rms_difference(stored.sound_speed, unstored.sound_speed), 0.1) << method;
+      EXPECT_LT(rms_difference(stored.sound_speed, unstored.sound_speed), 0.01) << method;
     }
   }
 }
@@ -89,10 +89,9 @@ TEST_P(Inversions, DoesNotDependOnUnits) {
     Settings settings = on(GetParam());
     settings.solver.method = method;
     const Inversion water = run(Discs{}.scan(64, noise), settings);
-    const double rounding = method == "lsqr" ? 0.1 : 0.01;  // its recurrence amplifies rounding
     for (const Discs other : {Discs{5, 1.4e8}, Discs{0.3, 400}}) {
       const Inversion scaled = run(other.scan(64, noise), settings);
-      EXPECT_LT(rms_difference(water.sound_speed, scaled.sound_speed, 1500 / other.water), rounding)
+      EXPECT_LT(rms_difference(water.sound_speed, scaled.sound_speed, 1500 / other.water), 0.01)
           << method;
       EXPECT_NEAR(scaled.convergence[0].weight, water.convergence[0].weight,
                   0.02 * water.convergence[0].weight);
