@@ -66,7 +66,7 @@ Header find_header(TextLines& lines) {
   std::optional<TextLines> nearest;
   std::string complaint;
   for (int tried = 0; tried < most_title_lines && lines.next(); ++tried) {
-    const Header header = parse_header(lines.line());
+    Header header = parse_header(lines.line());
     if (header.known < 2) continue;
     std::string lacking;
     for (const int column : {sx, sy, sz, rx, ry, rz, tof}) {

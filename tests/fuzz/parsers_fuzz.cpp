@@ -16,11 +16,10 @@
 
 namespace recon {
 
-// In place of those that would bring in HDF5 and the devices.
+// In place of those that would bring in the devices and OpenMP.
 void require_memory(double bytes, std::string_view what) {
   if (bytes > 1e9) throw InputError("{} is too large", what);
 }
-std::string hdf5::to_string(const Shape& /*shape*/) { return {}; }
 void run_tasks(Index count, const std::function<void(Index)>& task) {
   for (Index i = 0; i < count; ++i) task(i);
 }
