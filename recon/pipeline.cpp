@@ -4,6 +4,7 @@
 #include "recon/geometry/default_grid.hpp"
 #include "recon/plan.hpp"
 #include "recon/preparation/coverage.hpp"
+#include "recon/preparation/time_offset.hpp"
 #include "recon/preparation/unit_checks.hpp"
 #include "recon/sampling.hpp"
 #include "recon/team/shared_inversion.hpp"
@@ -40,6 +41,7 @@ Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
       pick_and_calibrate(scan, settings.picking, settings.device, observer, *settings.team);
   picking.onset = std::vector<float>();
   Layout layout(std::move(scan.geometry), settings.grid.dimensions);
+  remove_time_offset(scan, layout, observer);
   auto [measurements, findings] =
       measure(scan, layout, observer, picking.faults.having(fault_dead));
   if (picking.traces > 0) findings.reference.source = picking.speed_source;

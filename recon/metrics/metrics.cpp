@@ -123,9 +123,10 @@ double ssim_around(const Overlay& overlay, Index at, double range) {
 double mean_ssim(const Overlay& overlay) {
   float low = HUGE_VALF;
   float high = -HUGE_VALF;
-  for (const float value : overlay.truth) {
-    low = value < low ? value : low;
-    high = value > high ? value : high;
+#pragma omp parallel for simd reduction(min : low) reduction(max : high)
+  for (std::size_t at = 0; at < overlay.truth.size(); ++at) {
+    low = overlay.truth[at] < low ? overlay.truth[at] : low;
+    high = overlay.truth[at] > high ? overlay.truth[at] : high;
   }
   const std::vector<Index> centres = sample_where(volume(overlay.size), [&](Index at) {
     return overlay.labels[at] >= first_scored_label && std::isfinite(overlay.truth[at]);

@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "kernels/cpu/large_vector.hpp"
+
 namespace recon {
 namespace {
 
@@ -31,13 +33,17 @@ ScanGeometry bowl_array(int emitters, int receivers, double radius) {
 
 std::vector<Pair> facing_pairs(const ScanGeometry& array, double fan) {
   const double widest = -std::cos(fan / 2) + 1e-9;  // keeps the arc's own ends despite rounding
-  std::vector<Pair> pairs;
+  std::vector<std::uint8_t> facing = large_vector<std::uint8_t>(array.per_shot());
+#pragma omp parallel for
   for (Index i = 0; i < array.per_shot(); ++i) {
     const Pair pair = array.pair(i);
     const Point from = array.emitters[pair.emitter];
     const Point to = array.receivers[pair.receiver];
-    if (from != to && dot(from, to) <= widest * norm(from) * norm(to)) pairs.push_back(pair);
+    facing[i] = std::uint8_t(from != to && dot(from, to) <= widest * norm(from) * norm(to));
   }
+  std::vector<Pair> pairs = large_vector<Pair>(std::ranges::count(facing, 1));
+  for (Index i = 0, next = 0; next < std::ssize(pairs); next += facing[i++])
+    pairs[next] = array.pair(i);
   return pairs;
 }
 

@@ -33,6 +33,36 @@ TEST(Preparation, DropsAndNamesASilentElement) {
   }
 }
 
+TEST(Preparation, TakesATriggerDelayOffEveryTime) {
+  const Scan exact = simulate({.geometry = ring_array(64, 0.1), .noise = {20e-9, 0, 0.02}});
+  const std::vector<float> want = prepare(exact, {}).measurements.delay;
+  for (const float offset : {-1e-6F, 3e-7F, 5e-6F}) {
+    for (const bool stated : {true, false}) {
+      Scan scan = exact;
+      if (!stated) scan.reference_speed.reset();
+      for (float& time : scan.readings.tof) time += offset;
+      Warnings warnings;
+      EXPECT_THAT(prepare(scan, {}, warnings.observer).measurements.delay,
+                  Pointwise(FloatNear(1e-8F), want));
+      EXPECT_THAT(warnings.all, ElementsAre(HasSubstr("offset is taken off")));
+    }
+  }
+}
+
+TEST(Preparation, TakesNoObjectThatFillsTheArrayForAnOffset) {
+  for (const double gradient : {-0.1, -0.01, 0.01, 0.1}) {
+    // The slowness changes as a parabola from the elements to the middle.
+    Scan scan = water_ring(64);
+    scan.reference_speed = 1500;
+    for (float& time : scan.readings.tof)
+      time *= float(1 + gradient * std::pow(time * 1500 / 0.2, 2));
+    const Problem problem = prepare(scan, {});
+    const double length = problem.measurements.rays.length(0);
+    EXPECT_NEAR(problem.measurements.delay[0], gradient * std::pow(length / 0.2, 2) * length / 1500,
+                1e-10);
+  }
+}
+
 TEST(Preparation, NamesAnElementThatOnlyFailsToSend) {
   Scan scan = water_ring();
   std::fill_n(&scan.readings.tof[5 * 16], 16, 0.0F);
