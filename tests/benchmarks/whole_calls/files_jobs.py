@@ -207,18 +207,20 @@ def read_kit(folder, scale):
 
 
 def volume_job(name, key, path, library=None, encode=None):
-    """One iteration on few rays and many voxels. `encode` is the peer's work on the volume."""
+    """One iteration on a stack of few rays. `encode` is the peer's work on the volume."""
 
     @file_job(f"write: {name}")
     def prepare(folder, scale):
         if library:
             require(library)
-        points = np.random.default_rng(0).normal(size=(2, 100, 3))
-        points *= 0.1 / np.linalg.norm(points, axis=-1, keepdims=True)
-        write_scan(folder / "s.h5", *points, noisy_times(*points))
         side = round((1e6 * scale) ** (1 / 3))
+        emitters, receivers, times = ring_scan(1000)
+        noise = np.random.default_rng(0).normal(1, 1e-3, (side, *times.shape))
+        write_scan(folder / "s.h5", emitters, receivers, times * noise)
+        with h5py.File(folder / "s.h5", "r+") as file:
+            file["geometry/slice_z"] = np.linspace(0, 0.2, side)
         solver = "{method: lsqr, iterations: 1, weight: 0}"
-        keys = sets("input=s.h5", f"solver={solver}", f"grid.size={[side] * 3}", "output=r.h5")
+        keys = sets("input=s.h5", f"solver={solver}", f"grid.size={[side] * 2}", "output=r.h5")
 
         def work(device, stdout):
             subprocess.run(["recon", *keys], cwd=folder, check=True, capture_output=True)
