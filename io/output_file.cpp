@@ -44,25 +44,14 @@ void remove_abandoned(const fs::path& folder, const std::string& prefix) {
   }
 }
 
-template <class Action>
-void with_descriptor(const fs::path& path, const Action& action) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const int error = descriptor < 0 || action(descriptor) != 0 ? errno : 0;
-  if (descriptor >= 0) close(descriptor);
-  // Some file systems cannot force anything to disk, and say so in these ways.
-  if (error != 0 && error != EINVAL && error != ENOSYS)
-    throw fs::filesystem_error("fsync", {error, std::system_category()});
-}
-
 /// Without this, a power cut could keep the renaming and lose the bytes.
 void force_to_disk(const fs::path& path) {
-  if (fs::is_directory(path)) {
-    // Files that are all on their way share one wait.
-    const auto send = [](int file) { return sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE); };
-    for (const fs::path& file : fs::directory_iterator(path)) with_descriptor(file, send);
-    for (const fs::path& file : fs::directory_iterator(path)) with_descriptor(file, fsync);
-  }
-  with_descriptor(path, fsync);
+  const auto force = fs::is_directory(path) ? syncfs : fsync;  // one wait for all its files
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int error = descriptor < 0 || force(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) close(descriptor);
+  if (error != 0 && error != EINVAL)  // which is how a file system says that it cannot
+    throw fs::filesystem_error("fsync", {error, std::system_category()});
 }
 
 /// A folder cannot be renamed onto a full one, which therefore steps aside first.
@@ -154,10 +143,10 @@ void OutputFile::write_hdf5(const std::function<void(const hdf5::File&)>& fill) 
   });
 }
 
-void OutputFile::write_bytes(std::string_view bytes) const {
+void OutputFile::write_pieces(const std::vector<std::string_view>& pieces) const {
   write([&](const fs::path& partial) {
     std::ofstream file(partial, std::ios::binary);
-    file << bytes;
+    for (const std::string_view bytes : pieces) file << bytes;
     file.close();
     if (!file) throw Error("{}: cannot write: {}", path_.string(), std::strerror(errno));
   });

@@ -33,7 +33,8 @@ class OutputFile {
   void write(const std::function<void(const std::filesystem::path& partial)>& fill) const;
 
   void write_hdf5(const std::function<void(const hdf5::File&)>& fill) const;
-  void write_bytes(std::string_view bytes) const;
+  void write_bytes(std::string_view bytes) const { write_pieces({bytes}); }
+  void write_pieces(const std::vector<std::string_view>& pieces) const;
 
  private:
   void require_replaceable() const;

@@ -8,6 +8,7 @@
 
 #include "io/lower_case.hpp"
 #include "io/version.hpp"
+#include "kernels/cpu/tasks.hpp"
 #include "kernels/error.hpp"
 
 namespace recon {
@@ -15,8 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// nifti_clib does not report a failed write, so it makes the header and zlib writes the file.
-using Stream = std::unique_ptr<gzFile_s, int (*)(gzFile)>;
+/// nifti_clib does not report a failed write, so it only makes the header.
 using Image = std::unique_ptr<nifti_image, void (*)(nifti_image*)>;
 
 constexpr std::string_view signature = "recon ";
@@ -65,22 +65,58 @@ std::string make_header(const NamedMap& map) {
   return header_bytes(*image, NIFTI_FTYPE_NIFTI1_1, nifti_convert_nim2n1hdr);
 }
 
-void write_map(const OutputFile& output, const NamedMap& map) {
-  const std::string header = make_header(map);
-  const bool packed = lower_case(output.path().extension().string()) == ".gz";
-  output.write([&](const fs::path& partial) {
-    Stream file(gzopen(partial.c_str(), packed ? "wb1" : "wbT"), gzclose);
-    if (!file || gzfwrite(header.data(), 1, header.size(), file.get()) != header.size() ||
-        gzfwrite(map.values.data(), sizeof(float), map.values.size(), file.get()) !=
-            map.values.size() ||
-        gzclose(file.release()) != Z_OK) {
-      throw Error("{}: cannot write: {}", output.path().string(), std::strerror(errno));
-    }
+/// Raw deflate that ends on a whole byte, so that the next piece can follow it.
+std::string deflated(std::string_view bytes, bool last) {
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  std::string packed(deflateBound(&stream, bytes.size()) + 16, '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+  stream.avail_in = uInt(bytes.size());
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = uInt(packed.size());
+  deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH);
+  deflateEnd(&stream);
+  return packed.substr(0, stream.total_out);
+}
+
+/// One gzip member, as every reader takes it, of pieces that are packed on all threads.
+std::vector<std::string> gzipped(const std::vector<std::string_view>& pieces) {
+  std::vector<std::string> packed(pieces.size() + 1);
+  std::vector<uLong> sums(pieces.size());
+  run_tasks(std::ssize(pieces), [&](Index i) {
+    packed[i + 1] = deflated(pieces[i], i + 1 == std::ssize(pieces));
+    sums[i] = crc32_z(0, reinterpret_cast<const Bytef*>(pieces[i].data()), pieces[i].size());
   });
+  std::uint32_t sum = 0;
+  std::uint32_t size = 0;
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    sum = crc32_combine(sum, sums[i], z_off_t(pieces[i].size()));
+    size += pieces[i].size();
+  }
+  packed.front().assign("\x1f\x8b\x08\0\0\0\0\0\x04\x03", 10);
+  for (const std::uint32_t word : {sum, size}) {
+    for (const int shift : {0, 8, 16, 24}) packed.back() += char(word >> shift);
+  }
+  return packed;
+}
+
+void write_map(const OutputFile& output, const NamedMap& map) {
+  constexpr std::size_t piece_bytes = 1 << 18;
+  const std::string header = make_header(map);
+  const std::string_view values(reinterpret_cast<const char*>(map.values.data()),
+                                sizeof(float) * map.values.size());
+  std::vector<std::string_view> pieces{header};
+  for (std::size_t at = 0; at < values.size(); at += piece_bytes)
+    pieces.push_back(values.substr(at, piece_bytes));
+  if (lower_case(output.path().extension().string()) != ".gz") return output.write_pieces(pieces);
+  const std::vector<std::string> packed = gzipped(pieces);
+  output.write_pieces({packed.begin(), packed.end()});
 }
 
 bool holds(const fs::path& path, std::string_view name) {
-  const Stream file(fs::is_regular_file(path) ? gzopen(path.c_str(), "rb") : nullptr, gzclose);
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
+      fs::is_regular_file(path) ? gzopen(path.c_str(), "rb") : nullptr, gzclose);
   std::string start(sizeof(nifti_2_header), '\0');
   if (!file || gzfread(start.data(), 1, start.size(), file.get()) == 0) return false;
   int header_size = 0;

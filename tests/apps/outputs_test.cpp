@@ -60,6 +60,15 @@ TEST_F(MarkedVoxel, IsInPlaceInNifti) {
   EXPECT_THAT(refusal([&] { write("r.nii"); }), HasSubstr("uneven heights"));
 }
 
+TEST_F(MarkedVoxel, UnpacksFromGzipAsThePlainNifti) {
+  if (!obstacle_to_writing("r.nii").empty()) GTEST_SKIP() << "built without nifti_clib";
+  result.maps.sound_speed.resize(200'000);  // several pieces
+  for (int i = 0; float& value : result.maps.sound_speed) value = std::sin(float(i++));
+  const fs::path packed = write("packed.nii.gz")[0];
+  ASSERT_EQ(std::system(("gzip -d " + packed.string()).c_str()), 0);
+  EXPECT_TRUE(read_bytes(folder / "packed.nii") == read_bytes(write("plain.nii")[0]));
+}
+
 TEST_F(MarkedVoxel, IsInPlaceInDicom) {
   if (result_format("r.dcm")->prepare == nullptr) GTEST_SKIP() << "built without GDCM";
   write("r.dcm");
