@@ -59,9 +59,4 @@ struct TracePick {
   std::uint8_t flags = 0;
 };
 
-/// Whether the trace held anything at all, if only noise.
-inline bool is_recorded(const TracePick& pick) {
-  return pick.noise > 0 || (pick.flags & pick_heard) != 0;
-}
-
 }  // namespace recon

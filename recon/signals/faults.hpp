@@ -56,4 +56,9 @@ Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
 /// Such as "elements 3, 17"; empty when none has the fault.
 std::string name_faulty(const Faults& faults, Fault fault, const ScanGeometry& geometry);
 
+/// Whether the trace held anything at all, if only noise.
+inline bool is_recorded(const TracePick& pick) {
+  return pick.noise > 0 || (pick.flags & pick_heard) != 0;
+}
+
 }  // namespace recon

@@ -72,11 +72,10 @@ void pick_frames(const Scan& scan, const PickPlan& plan, Device device, Index fi
       scan, plan, device, {scan.geometry, plan, first, last},
       [&](Index at, const TracePick& pick) { picks[at - first] = pick; }, progress("picking"));
 
-  // A small inclusion can delay a few pulses by more than the survey saw.
+  // A small inclusion can delay a few pulses by more than the survey saw. Where water has no pulse
+  // to show that there should be one, a later pulse is more likely an echo.
   const auto is_lost = [&](Index at) {
-    const TracePick& pick = picks[at - first];
-    return std::isnan(pick.delay) &&
-           (scan.signals.water ? !std::isnan(pick.water_time) : is_recorded(pick));
+    return std::isnan(picks[at - first].delay) && !std::isnan(picks[at - first].water_time);
   };
   const PickPlan wide = plan.widened(scan.signals.object->format().samples);
   if (plan.settings.max_delay || wide.columns <= plan.columns) return;
