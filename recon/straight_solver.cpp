@@ -14,7 +14,7 @@ constexpr double fewest_rays = 40'000;
 constexpr int fewest_voxels_across = 64;
 constexpr int most_thinnings = 3;
 /// Beyond this, the voxels are the work, and a coarser level keeps every ray.
-constexpr double most_voxels_per_ray = 8;
+constexpr double most_voxels_per_ray = 20;
 
 constexpr double coarse_slack = 8;
 
