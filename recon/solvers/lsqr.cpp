@@ -72,7 +72,7 @@ class LsqrSolver {
 
   void scale_columns(float smoothing) {
     // Without smoothing, a voxel that one ray grazes would take on all of that ray's noise.
-    const auto least = float(0.01 * survey_.typical_curvature);
+    const auto least = float(0.1 * survey_.typical_curvature);
     const float of_smoothing = 4 * gradient_.stiffness() * smoothing * smoothing;
     for_each(device_, scales_.size(),
              lsqr::ScaleColumns{survey_.curvature.data(), std::max(of_smoothing, least),
