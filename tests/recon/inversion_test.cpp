@@ -49,6 +49,9 @@ double error(const Inversion& result, const Discs& truth = {}) {
   return rms_difference(result.sound_speed, speeds);
 }
 
+/// In m/s. LSQR's recurrence amplifies rounding, up to the size of its last steps.
+double rounding(std::string_view method) { return method == "lsqr" ? 0.05 : 0.01; }
+
 TEST_P(Inversions, EverySolverModelAndStorageFindsTheDiscs) {
   const Measurements scan = Discs{}.scan(64, noise);
   for (const std::string& method : solver_names()) {
@@ -60,7 +63,8 @@ TEST_P(Inversions, EverySolverModelAndStorageFindsTheDiscs) {
       settings.rays.storage = "on_the_fly";
       const Inversion unstored = run(scan, settings);
       EXPECT_LT(error(stored), model == std::string("bresenham") ? 9 : 6) << method << ' ' << model;
-      EXPECT_LT(rms_difference(stored.sound_speed, unstored.sound_speed), 0.01) << method;
+      EXPECT_LT(rms_difference(stored.sound_speed, unstored.sound_speed), rounding(method))
+          << method;
     }
   }
 }
@@ -91,7 +95,8 @@ TEST_P(Inversions, DoesNotDependOnUnits) {
     const Inversion water = run(Discs{}.scan(64, noise), settings);
     for (const Discs other : {Discs{5, 1.4e8}, Discs{0.3, 400}}) {
       const Inversion scaled = run(other.scan(64, noise), settings);
-      EXPECT_LT(rms_difference(water.sound_speed, scaled.sound_speed, 1500 / other.water), 0.01)
+      EXPECT_LT(rms_difference(water.sound_speed, scaled.sound_speed, 1500 / other.water),
+                rounding(method))
           << method;
       EXPECT_NEAR(scaled.convergence[0].weight, water.convergence[0].weight,
                   0.02 * water.convergence[0].weight);
