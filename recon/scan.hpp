@@ -21,6 +21,10 @@ struct Readings {
   double loss_scatter = 0;  ///< the losses' error that neighbouring rays share, relative to them
 };
 
+/// Where messages say that the speed of the reference medium is stated.
+inline constexpr const char* speed_place =
+    "/reference/sound_speed (input.reference.sound_speed in a config)";
+
 /// A scan as its file states it, in SI units. Readers check its shapes; `measure` its values.
 struct Scan {
   std::string name = "scan";                         ///< what messages call it

@@ -98,19 +98,19 @@ struct BlockSumAndSquare {
   }
 };
 
-/// The squared change since the snapshot and the squared size, where the rays are. Renews the
-/// snapshot.
+/// The squared change since the snapshot and the squared size, where the rays are, and how many
+/// rays that is. Renews the snapshot.
 struct MeasureChange {
   const float* image;
   const float* coverage;
   float scale;  ///< brings the image near 1, so that its squares stay in range
   float* snapshot;
 
-  RECON_KERNEL Terms<2> operator()(Index i) const {
+  RECON_KERNEL Terms<3> operator()(Index i) const {
     const float change = scale * (image[i] - snapshot[i]);
     const float size = scale * image[i];
     snapshot[i] = image[i];
-    return {coverage[i] * change * change, coverage[i] * size * size};
+    return {coverage[i] * change * change, coverage[i] * size * size, coverage[i]};
   }
 };
 

@@ -39,6 +39,8 @@ class DelayRule {
     if (water_ != nullptr) value = std::min(value, water_[at]) > 0 ? value - water_[at] : missing;
     if (sigma_ != nullptr) value = sigma_[at] == infinity ? missing : value;
     value -= travel_share_ * travel;
+    // What rounding leaves of a time through the medium alone is no delay.
+    value = std::abs(value) < 3e-7F * travel_share_ * travel ? 0 : value;
     // No medium is fifty times as fast or as slow as its surroundings: that is a placeholder.
     return std::max(-value / 0.98F, value / 49) < travel ? value : missing;
   }

@@ -104,9 +104,9 @@ Reference find_reference(const Scan& scan, const Layout& layout) {
   }
   if (reference.speed == 0) {
     throw InputError(
-        "{}: /delay says nothing of the medium it is measured against; add "
-        "/reference/sound_speed, or /temperature for water",
-        scan.name);
+        "{}: /delay says nothing of the medium it is measured against; add {}, or /temperature for "
+        "water",
+        scan.name, speed_place);
   }
   follow_drift(scan, reference);
   if (!uses_tof) check_delays(scan, layout, reference.speed);

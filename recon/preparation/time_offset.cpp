@@ -94,9 +94,11 @@ void remove_time_offset(Scan& scan, const Layout& layout, const Observer& observ
   observer.warn(fmt::format(
       "the shortest rays of /tof fit {:.5g} m/s and a time of {:.3g} s over no distance; {}",
       1 / line.slowness, line.offset,
-      is_sure ? "that offset is taken off every time"
-              : "if they miss the object, give that speed as /reference/sound_speed, and the "
-                "offset will be taken off"));
+      is_sure
+          ? "that offset is taken off every time"
+          : fmt::format(
+                "if they miss the object, give that speed as {}, and the offset will be taken off",
+                speed_place)));
   if (!is_sure) return;
   for (float& time : readings.tof) time -= time > 0 ? float(line.offset) : 0;
 }

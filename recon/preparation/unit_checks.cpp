@@ -33,8 +33,13 @@ std::string likely_units(double implied, double expected, double array_size) {
     for (const Unit time : time_units) {
       const double speed = implied * length.size / time.size;
       if (!is_plausible(speed, expected)) continue;
-      text += fmt::format("{} times in {} and positions in {} it would be {:.4g} m/s",
-                          text.empty() ? " With" : "; with", time.name, length.name, speed);
+      // What was stated rightly has been converted, so only a change of unit is named.
+      const std::string times = time.size == 1 ? "" : fmt::format(" times in {}", time.name);
+      const std::string positions =
+          length.size == 1 ? "" : fmt::format(" positions in {}", length.name);
+      text +=
+          fmt::format("{}{}{}{} it would be {:.4g} m/s", text.empty() ? " With" : "; with", times,
+                      times.empty() || positions.empty() ? "" : " and", positions, speed);
     }
   }
   return text.empty() ? text : text + '.';
@@ -55,13 +60,12 @@ void check_implied_speed(const Scan& scan, const Layout& layout, std::string_vie
   if (is_plausible(implied, expected)) return;
   const bool stated = expected > 0;
   throw InputError(
-      "{}: {} implies a speed of {:.4g} m/s, {}.{} Set {} for the times or the positions, or {} "
-      "/reference/sound_speed",
+      "{}: {} implies a speed of {:.4g} m/s, {}.{} Set {} for the times or the positions, or {} {}",
       scan.name, dataset, implied,
       stated ? fmt::format("far from the reference's {:.4g} m/s", expected)
              : "which is neither sound nor radar",
       likely_units(implied, expected, layout.box().longest()), scan.unit_place,
-      stated ? "correct" : "if that speed is right, give it as");
+      stated ? "correct" : "if that speed is right, give it as", speed_place);
 }
 
 void check_delays(const Scan& scan, const Layout& layout, double speed) {

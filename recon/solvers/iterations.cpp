@@ -30,7 +30,7 @@ bool Iterations::next(const Array<float>& image) {
 
 bool Iterations::settled(const Array<float>& image) {
   // Summed as if over rays, so that all who share the operator stop together on any hardware.
-  Array<double> totals(image.device(), 2);
+  Array<double> totals(image.device(), term_count<MeasureChange>);
   matrix_.sum_over_rays(image.size(),
                         MeasureChange{image.data(), survey_.coverage.data(),
                                       float(survey_.length / survey_.signal), snapshot_.data()},
@@ -38,7 +38,9 @@ bool Iterations::settled(const Array<float>& image) {
   const std::vector<double> sums = totals.to_host();
   if (!std::isfinite(sums[0])) throw Error("the solver met values beyond single precision");
   if (count_ == 0) return false;
-  const double change = sums[0] == 0 ? 0 : std::sqrt(sums[0] / sums[1]);
+  // An image that explains the data has a size of 1 or more. One of mere noise has none to judge
+  // by.
+  const double change = sums[0] == 0 ? 0 : std::sqrt(sums[0] / std::max(sums[1], sums[2]));
   // The change falls about exponentially, so its logarithm measures the way gone.
   fraction_ = std::clamp(std::log(change) / std::log(tolerance_), fraction_, 1.0);
   return change < tolerance_;

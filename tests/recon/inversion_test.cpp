@@ -122,6 +122,15 @@ TEST_P(Inversions, AFewRaysSettleOnTheSameImageOnAnyGrid) {
   }
 }
 
+TEST_P(Inversions, NoiseAloneSettlesOnWater) {
+  Measurements scan = Discs{}.scan(96, noise);
+  const Measurements exact = Discs{}.scan(96, 0);
+  for (Index i = 0; i < scan.rays.size(); ++i) scan.delay[i] -= exact.delay[i];
+  const Inversion result = run(scan, on(GetParam(), 100));
+  EXPECT_LT(result.convergence[0].residual.size(), 100);
+  EXPECT_THAT(result.sound_speed, ::testing::Each(::testing::FloatNear(1500, 1)));
+}
+
 TEST_P(Inversions, AGivenWeightMeansTheSameForAnyRayCount) {
   Measurements scan = Discs{}.scan(64, noise);
   Settings settings = on(GetParam());

@@ -100,7 +100,7 @@ TEST(Preparation, RefusesWrongUnitsAndNamesTheLikelyOne) {
 
   Scan millimetres = water_ring();
   millimetres.geometry = ring_array(16, 100);
-  EXPECT_THAT(refusal_of(millimetres), HasSubstr("times in s and positions in mm"));
+  EXPECT_THAT(refusal_of(millimetres), HasSubstr("With positions in mm it would be 1500"));
   millimetres.reference_speed = 1500;
   millimetres.readings = {.delay = std::vector(256, 3e-7F)};
   EXPECT_THAT(refusal_of(millimetres), HasSubstr("probably to mm"));

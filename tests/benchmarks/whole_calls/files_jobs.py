@@ -85,7 +85,7 @@ def check(source, rays, read):
         ends = (np.float32(points).view(np.complex64)[:, 0] for points in (emitters, receivers))
         return np.float32(times) - np.abs(np.subtract.outer(*ends)) / SPEED
 
-    return Call(["recon", "check", *sets(f"input={source}")], work=peer(work))
+    return Call(["recon", "check", *sets(f"input={source}", "device=cpu")], work=peer(work))
 
 
 def scan_file_job(name, dtype, transposed=False, **storage):
@@ -175,7 +175,7 @@ def check_signals(source, traces, read):
     """Checking picks the traces, which takes at least a Fourier transform of each."""
     spectra = functools.partial(scipy.fft.rfft, np.float32(traces), workers=-1)
     return Call(
-        ["recon", "check", *sets(f"input={source}")], work=peer(lambda: (read(), spectra()))
+        ["recon", "check", *sets(f"input={source}", "device=cpu")], work=peer(lambda: (read(), spectra()))
     )
 
 
@@ -219,13 +219,14 @@ def volume_job(name, key, path, library=None, encode=None):
         write_scan(folder / "s.h5", emitters, receivers, times * noise)
         with h5py.File(folder / "s.h5", "r+") as file:
             file["geometry/slice_z"] = np.linspace(0, 0.2, side)
-        solver = "{method: lsqr, iterations: 1, weight: 0}"
+        solver = "{method: sart, iterations: 1}"
         keys = sets("input=s.h5", f"solver={solver}", f"grid.size={[side] * 2}", "output=r.h5")
+        keys += sets("device=cpu")
 
         def work(device, stdout):
             subprocess.run(["recon", *keys], cwd=folder, check=True, capture_output=True)
             speed = read_hdf5(folder / "r.h5", "sound_speed")
-            # An image, a gradient, a direction and the coverage must each be made once.
+            # An image, its correction, the weights and the coverage must each be made once.
             least = seconds(lambda: [speed + i for i in range(4)], 2)
             return least + (seconds(lambda: encode(speed)) if encode else 0)
 
@@ -291,7 +292,7 @@ def python_result(folder, scale):
     write_scan(folder / "s.h5", *ring_scan(1e3))
     side = round((1e6 * scale) ** 0.5)
     code = f"""
-solver = dict(method="lsqr", iterations=1, weight=0)
+solver = dict(method="sart", iterations=1)
 result = ur.reconstruct(ur.Scan.read("s.h5"), grid=dict(size=[{side}] * 2), solver=solver)
 for name in "fit/residual", "convergence/residual", "convergence/weight", "coverage":
     result[name]
