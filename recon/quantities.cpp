@@ -6,6 +6,9 @@
 namespace recon {
 namespace {
 
+constexpr double negligible_speed = 1e-4;       // of the reference
+constexpr double negligible_attenuation = 0.3;  // dB/(m·MHz)
+
 /// Without bounds of the user's, just wide ones that keep every speed positive and finite.
 std::array<double, 2> speed_bounds(const SolverSettings& settings, double reference_speed) {
   constexpr double widest_ratio = 20;
@@ -35,7 +38,8 @@ SolverOptions slowness_options(const SolverSettings& settings, double reference_
   return {.iterations = settings.iterations,
           .weight = settings.weight,
           .bounds = {float(1 / fastest - 1 / reference_speed),
-                     float(1 / slowest - 1 / reference_speed)}};
+                     float(1 / slowest - 1 / reference_speed)},
+          .negligible = negligible_speed / reference_speed};
 }
 
 SolverOptions attenuation_options(const SolverSettings& settings, double loss_scatter) {
@@ -43,7 +47,10 @@ SolverOptions attenuation_options(const SolverSettings& settings, double loss_sc
   std::optional<double> weight = settings.weight;
   const auto for_scatter = solver_method(settings.method).weight_for_scatter;
   if (!weight && loss_scatter > 0 && for_scatter != nullptr) weight = for_scatter(loss_scatter);
-  return {.iterations = settings.iterations, .weight = weight, .bounds = {.lower = 0}};
+  return {.iterations = settings.iterations,
+          .weight = weight,
+          .bounds = {.lower = 0},
+          .negligible = negligible_attenuation};
 }
 
 void to_sound_speed(Array<float>& image, const SolverSettings& settings, double reference_speed) {

@@ -93,9 +93,11 @@ Solution StraightSolver::solve_coarser(const Array<float>& data, const Array<flo
              CopyToRows{coarser_rows_->data(), values.data(), sample.data()});
     return sample;
   };
-  return coarser_->solve(
-      sampled(data), sampled(weights),
-      {.weight = options.weight, .bounds = options.bounds, .slack = coarse_slack});
+  return coarser_->solve(sampled(data), sampled(weights),
+                         {.weight = options.weight,
+                          .bounds = options.bounds,
+                          .negligible = options.negligible,
+                          .slack = coarse_slack});
 }
 
 }  // namespace recon

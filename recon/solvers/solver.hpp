@@ -24,6 +24,7 @@ struct SolverOptions {
   std::optional<int> iterations;  ///< unset: until the image settles
   std::optional<double> weight;   ///< dimensionless; unset: chosen from the data
   Bounds bounds;
+  double negligible = 0;  ///< a value of the image so faint that its projection is never an outlier
   double most_weight = 1;  ///< that errors of the model may call for; noise may call for more
   double slack = 1;        ///< above 1, an image counts as settled sooner
   const Array<float>* start = nullptr;  ///< null: zero

@@ -14,10 +14,6 @@ namespace {
 constexpr int denoising_steps = 10;
 constexpr double tolerance = 5e-3;
 
-/// Relative to the data. Without noise most rays fit exactly, and a threshold that followed them
-/// would pass off the rays through small features as outliers.
-constexpr double least_threshold = 0.1;
-
 /// The penalty that a weight of 1 stands for.
 double unit_penalty(const Grid& grid, const Survey& survey) {
   return 1e-3 * survey.signal * survey.density * survey.length * grid.voxel_volume() /
@@ -29,6 +25,13 @@ double penalty_per_noise(const Grid& grid, const Survey& survey) {
   const double feature = bundle_width * survey.length;
   return 0.55 * std::sqrt(survey.density * std::pow(feature, 3 - grid.dimensions)) *
          grid.voxel_volume() / grid.shortest_side();
+}
+
+/// Without noise most rays fit exactly, and a threshold that followed them would pass off the rays
+/// through small features as outliers. The data's size is no guide if those features are all there
+/// is.
+double least_threshold(const Survey& survey, const SolverOptions& options) {
+  return survey.weight * std::max(0.1 * survey.signal, options.negligible * survey.length);
 }
 
 double mean_side(const Grid& grid) { return std::pow(grid.voxel_volume(), 1.0 / grid.dimensions); }
@@ -116,7 +119,7 @@ class TvSolver {
     const double unit = unit_penalty(problem_.grid, survey_);
     for_each(device_, 1,
              tv::Adapt{.rows = survey_.rows,
-                       .least_threshold = least_threshold * survey_.signal * survey_.weight,
+                       .least_threshold = least_threshold(survey_, options_),
                        .penalty_per_noise = penalty_per_noise(problem_.grid, survey_),
                        .most_for_shared_noise = options_.most_weight * unit,
                        .fixed_penalty = options_.weight ? *options_.weight * unit : -1,
@@ -138,7 +141,7 @@ class TvSolver {
   Gradient<Dimensions> gradient_;
   float dual_step_;
   Array<tv::State> state_{
-      device_, std::array{tv::State{.threshold = float(5 * survey_.signal * survey_.weight)}}};
+      device_, std::array{tv::State{.threshold = float(50 * least_threshold(survey_, options_))}}};
 
   Array<float> image_;
   Array<float> relaxed_ = image_.clone();

@@ -176,6 +176,20 @@ TEST_P(Inversions, ASmallLesionInNoiselessDataIsNoOutlier) {
   EXPECT_GT(run(scan, on(GetParam(), 80)).sound_speed[45 * 80 + 25], 1470 + 0.8 * 50);
 }
 
+TEST_P(Inversions, ALoneLesionInNoiselessWaterIsFound) {
+  Measurements scan = Discs{}.scan(128, 0);
+  const Grid grid = choose_grid(scan.rays, on(GetParam(), 100).grid);
+  const Point lesion{grid.coordinate(0, 35), grid.coordinate(1, 55)};
+  for (Index i = 0; i < scan.rays.size(); ++i) {
+    const double length = Discs{}.chord(scan.rays.from(i), scan.rays.to(i), 10.0 * lesion, 0.03);
+    scan.delay[i] = float(length * (1 / 1550.0 - 1 / 1500.0));
+    scan.loss.push_back(float(100 * length));
+  }
+  const Inversion result = run(scan, on(GetParam(), 100));
+  EXPECT_NEAR(result.sound_speed[55 * 100 + 35], 1550, 8);
+  EXPECT_NEAR(result.attenuation[55 * 100 + 35], 1, 0.16);
+}
+
 TEST_P(Inversions, SigmaDiscountsNoisyRays) {
   Measurements scan = Discs{}.scan(64, noise);
   const Measurements noisy = Discs{}.scan(64, 100 * noise);
