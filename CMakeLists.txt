@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(recon VERSION 0.1.0 DESCRIPTION "Ultrasound transmission tomography" LANGUAGES C CXX)
+project(recon VERSION 0.2.0 DESCRIPTION "Ultrasound transmission tomography" LANGUAGES C CXX)
 
 option(RECON_CUDA "Use CUDA when nvcc is found" ON)
 option(RECON_TESTS "Build the tests" ON)

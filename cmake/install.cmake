@@ -41,7 +41,7 @@ endwhile()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/recon)
 install(EXPORT recon NAMESPACE recon:: FILE recon-targets.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(recon-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(recon-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/recon-config.cmake ${PROJECT_BINARY_DIR}/recon-config-version.cmake
         DESTINATION ${package_folder})
 install(DIRECTORY configs docs TYPE DOC PATTERN out EXCLUDE)
