@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/team/team.hpp"
+#include "recon/team.hpp"
 
 namespace recon {
 

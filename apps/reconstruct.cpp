@@ -3,7 +3,7 @@
 #include "apps/launcher.hpp"
 #include "io/job.hpp"
 #include "io/summary.hpp"
-#include "recon/team/shared_inversion.hpp"
+#include "recon/shared_inversion.hpp"
 
 namespace recon {
 namespace {

@@ -121,9 +121,7 @@ void check_job(const Config& config, const Observer& observer,
   show(summarize(problem));
   require_validation_possible(problem, config.limits, name);
 
-  const Measurements& measurements = problem.measurements;
-  const Index solves = measurements.slices * (measurements.loss.empty() ? 1 : 2);
-  show(summarize(plan_inversion(measurements, problem.grid, solves, config.settings)));
+  show(summarize(plan_inversion(problem.measurements, problem.grid, config.settings)));
   const std::size_t count = warnings.size();
   show(summary_line("Verdict", count == 0 ? "ready to reconstruct"
                                           : fmt::format("ready to reconstruct, with {} warning{}",

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <string_view>
-
 #include "kernels/portable.hpp"
+#include "recon/host_memory.hpp"
 
 // What no input may exceed. Each limit is checked before memory is taken for what it counts.
 
@@ -19,8 +18,5 @@ inline constexpr Index most_line_bytes = 1 << 16;    ///< of a table
 // A dataset can claim any size for what was never written. It may exceed only one of these.
 inline constexpr Index most_unwritten_values = 1 << 24;
 inline constexpr Index most_values_per_byte = 100'000;
-
-/// InputError, which begins with `what`, when this many bytes are more than there is memory.
-void require_memory(double bytes, std::string_view what);
 
 }  // namespace recon

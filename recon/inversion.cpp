@@ -75,7 +75,7 @@ Inversion invert(const Measurements& measurements, const Grid& grid, const Setti
                  const Observer& observer) {
   const Index slices = measurements.slices;
   const bool has_loss = !measurements.loss.empty();
-  const Plan plan = plan_inversion(measurements, grid, slices * (has_loss ? 2 : 1), settings);
+  const Plan plan = plan_inversion(measurements, grid, settings);
   const Method& method = solver_method(settings.solver.method);
   if (method.weight_for_scatter == nullptr && settings.solver.weight.value_or(0) > 0) {
     observer.warn(

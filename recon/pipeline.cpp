@@ -7,7 +7,7 @@
 #include "recon/preparation/time_offset.hpp"
 #include "recon/preparation/unit_checks.hpp"
 #include "recon/sampling.hpp"
-#include "recon/team/shared_inversion.hpp"
+#include "recon/shared_inversion.hpp"
 
 namespace recon {
 namespace {

@@ -159,10 +159,10 @@ Device engine_device(std::string_view name, double estimated_cpu_seconds) {
   return choose_device(name, estimated_cpu_seconds);
 }
 
-Plan plan_inversion(const Measurements& measurements, const Grid& grid, Index solves,
-                    const Settings& settings) {
+Plan plan_inversion(const Measurements& measurements, const Grid& grid, const Settings& settings) {
   const RaySet& rays = measurements.rays;
   Plan plan{.rays = settings.rays};
+  const Index solves = measurements.slices * (measurements.loss.empty() ? 1 : 2);
   double pairs = settings.solver.iterations.value_or(typical_iterations) * double(solves);
   double tracing = 0;
   if (settings.rays.refracts()) {

@@ -21,9 +21,8 @@ struct Plan {
 /// As choose_device, but refuses OpenCL, on which only the imaging module runs.
 Device engine_device(std::string_view name, double estimated_cpu_seconds);
 
-/// InputError, with the estimate, when the inversion cannot fit. `solves` is one per map and slice.
-Plan plan_inversion(const Measurements& measurements, const Grid& grid, Index solves,
-                    const Settings& settings);
+/// InputError, with the estimate, when the inversion cannot fit.
+Plan plan_inversion(const Measurements& measurements, const Grid& grid, const Settings& settings);
 
 /// As plan_inversion, for tracing bent paths `times` times and projecting along them.
 Plan plan_paths(const Measurements& measurements, const Grid& grid, Index times,

@@ -7,7 +7,7 @@
 
 #include "kernels/vec3.hpp"
 #include "recon/signals/settings.hpp"
-#include "recon/team/team.hpp"
+#include "recon/team.hpp"
 
 namespace recon {
 

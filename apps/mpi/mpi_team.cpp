@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "recon/team/team.hpp"
+#include "recon/team.hpp"
 
 namespace recon {
 namespace {

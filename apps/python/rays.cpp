@@ -51,7 +51,7 @@ struct Rays {
         grid(choose_grid(rays, settings.grid)) {
     const nb::gil_scoped_release released;
     straight_model_index(settings.rays.model);
-    const Plan plan = plan_inversion({.rays = rays}, grid, 1, settings);
+    const Plan plan = plan_inversion({.rays = rays}, grid, settings);
     matrix = ray_operator(plan.device, rays, grid, plan.rays);
   }
 

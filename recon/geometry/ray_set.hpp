@@ -6,7 +6,7 @@
 
 #include "kernels/rays/ray_ends.hpp"
 #include "recon/geometry/box.hpp"
-#include "recon/team/team.hpp"
+#include "recon/team.hpp"
 
 namespace recon {
 

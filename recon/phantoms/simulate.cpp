@@ -1,8 +1,7 @@
 #include "recon/phantoms/simulate.hpp"
 
 #include "kernels/cpu/large_vector.hpp"
-#include "kernels/device.hpp"
-#include "kernels/error.hpp"
+#include "recon/host_memory.hpp"
 #include "recon/phantoms/catalogue.hpp"
 #include "recon/phantoms/random.hpp"
 #include "recon/preparation/reference.hpp"
@@ -40,12 +39,6 @@ Phantom build_phantom(const Simulation& simulation, const Layout& layout) {
   for (const Ellipsoid& body : bodies) highest = std::max(highest, body.label);
   for (Ellipsoid& body : bodies) body.label = body.label < 0 ? ++highest : body.label;
   return {std::move(bodies), simulation.medium_speed};
-}
-
-void require_memory(double bytes, const char* what, const char* cure) {
-  if (bytes <= double(free_memory(cpu))) return;
-  throw InputError("{} would need {:.3g} GB, more than there is memory; {}", what, bytes / 1e9,
-                   cure);
 }
 
 /// A grid a little larger than the phantom, in the planes that a flat array scans.

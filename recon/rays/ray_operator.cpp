@@ -5,7 +5,7 @@
 #include "kernels/rays/matrix.hpp"
 #include "kernels/rays/tiled_rays.hpp"
 #include "recon/geometry/spatial_order.hpp"
-#include "recon/team/shared_operator.hpp"
+#include "recon/rays/shared_operator.hpp"
 
 namespace recon {
 namespace {
@@ -67,13 +67,6 @@ HostMatrix system_matrix(Device device, const RaySet& rays, const Grid& grid,
 std::unique_ptr<LinearOperator> product_operator(Device device, Index rows, Index columns,
                                                  std::unique_ptr<Products> products) {
   return std::make_unique<ProductOperator>(device, rows, columns, std::move(products));
-}
-
-std::unique_ptr<LinearOperator> matrix_operator(CsrMatrix matrix, Index block_entries) {
-  const Device device = matrix.offsets.device();
-  const Index rows = matrix.height();
-  const Index columns = matrix.width;
-  return product_operator(device, rows, columns, sparse_products(std::move(matrix), block_entries));
 }
 
 std::unique_ptr<LinearOperator> ray_operator(Device device, const RaySet& rays, const Grid& grid,

@@ -34,10 +34,6 @@ HostMatrix system_matrix(Device device, const RaySet& rays, const Grid& grid,
 std::unique_ptr<LinearOperator> product_operator(Device device, Index rows, Index columns,
                                                  std::unique_ptr<Products> products);
 
-/// Products with a stored matrix and its stored transpose.
-std::unique_ptr<LinearOperator> matrix_operator(CsrMatrix matrix,
-                                                Index block_entries = default_block_entries);
-
 /// The system matrix of straight rays: stored if settings.storage is "matrix", otherwise on the
 /// fly.
 std::unique_ptr<LinearOperator> ray_operator(Device device, const RaySet& rays, const Grid& grid,

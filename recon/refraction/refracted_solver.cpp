@@ -1,6 +1,6 @@
 #include "recon/refraction/refracted_solver.hpp"
 
-#include "recon/team/shared_operator.hpp"
+#include "recon/rays/shared_operator.hpp"
 
 namespace recon {
 namespace {

@@ -9,7 +9,7 @@
 #include "recon/signals/faults.hpp"
 #include "recon/signals/plan.hpp"
 #include "recon/signals/skips.hpp"
-#include "recon/team/team.hpp"
+#include "recon/team.hpp"
 
 namespace recon {
 

@@ -87,7 +87,7 @@ class Bench {
     row(model + " set-up, on the fly", setup, "", NAN);
     row(model + " pair, on the fly", pair(*a), peer_name(), peer);
     const Settings automatic{.device = to_string(device_), .rays = {model}};
-    if (const Plan plan = plan_inversion({load_.rays}, load_.grid, 1, automatic);
+    if (const Plan plan = plan_inversion({load_.rays}, load_.grid, automatic);
         plan.rays.storage == "matrix") {
       row(model + " pair, stored by auto",
           pair(*ray_operator(device_, load_.rays, load_.grid, plan.rays)), peer_name(), peer);

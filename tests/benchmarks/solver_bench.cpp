@@ -9,6 +9,7 @@
 #include "recon/straight_solver.hpp"
 #include "tests/benchmarks/plain_primal_dual.hpp"
 #include "tests/benchmarks/workloads.hpp"
+#include "tests/support/matrix_operator.hpp"
 
 namespace recon::benchmarks {
 namespace {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "tests/support/devices.hpp"
+#include "tests/support/matrix_operator.hpp"
 #include "tests/support/rays.hpp"
 
 namespace recon::testing {

@@ -102,7 +102,7 @@ TEST_P(Refraction, BatchesSourcesToStayInTheMemoryLimit) {
   Settings settings = settings_for(GetParam(), bent_model, 0.25e-3);
   settings.rays.storage = "on_the_fly";
   const Problem problem = prepare(uniform_scan(ring_array(64, 0.04)), settings);
-  const auto plan = [&] { return plan_inversion(problem.measurements, problem.grid, 1, settings); };
+  const auto plan = [&] { return plan_inversion(problem.measurements, problem.grid, settings); };
   const Plan ample = plan();
   settings.memory_limit = ample.bytes - 1'000'000;
   EXPECT_LT(plan().field_bytes, ample.field_bytes);

@@ -1,4 +1,4 @@
-#include "recon/team/shared_inversion.hpp"
+#include "recon/shared_inversion.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "recon/team/shared_operator.hpp"
+#include "recon/rays/shared_operator.hpp"
 
 namespace recon {
 namespace {
