@@ -12,6 +12,7 @@
 
 #include "kernels/cpu/lanes.hpp"
 #include "kernels/cpu/vectorize.hpp"
+#include "kernels/imaging/bodies.hpp"
 
 namespace recon::on_cpu {
 namespace {
@@ -116,13 +117,11 @@ float common_scale(const float* in, int pitch, int rows, int columns) {
                                                                                      : NAN;
 }
 
-/// To the nearest whole number, below 2^22. Unlike std::rint it vectorises on every processor.
-float rounded(float value) { return value + 0x1.8p23F - 0x1.8p23F; }
-
 bool are_whole(const float* in, Index pitch, int rows, int columns, float tolerance) {
   int others = 0;
   for (int y = 0; y < rows && others == 0; ++y, in += pitch) {
-    for (int x = 0; x < columns; ++x) others += int(std::abs(in[x] - rounded(in[x])) > tolerance);
+    for (int x = 0; x < columns; ++x)
+      others += int(std::abs(in[x] - body::nearest_integer(in[x])) > tolerance);
   }
   return others == 0;
 }
@@ -225,7 +224,7 @@ bool FourierFilter::apply(const float* in, int pitch, int rows, int columns, flo
     safe = !exact || are_whole(out, out_pitch, rows, columns, 0.25F);
     for (int y = 0; exact && y < rows; ++y)
       std::transform(out + y * out_pitch, out + y * out_pitch + columns, out + y * out_pitch,
-                     rounded);
+                     body::nearest_integer);
   });
   return safe;
 }

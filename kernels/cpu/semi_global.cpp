@@ -201,9 +201,8 @@ void match_semi_global(const std::uint32_t* left, const std::uint32_t* right, In
                        const MatchJob& job, Maps maps) {
   // Small frames cannot occupy all threads, so each thread takes frames of its own.
   const int threads = std::min(ceil_div(job.rows, lanes / 2), thread_count());
-  const Index shares = 2 * threads <= std::min<Index>(frames, thread_count())
-                           ? std::min<Index>(frames, thread_count())
-                           : 1;
+  const Index at_once = std::min<Index>(frames, thread_count());
+  const Index shares = 2 * threads <= at_once ? at_once : 1;
   run_tasks(shares, [&](Index share) {
     FrameMatcher matcher(job, maps, shares > 1 ? 1 : threads);
     for (Index frame = share; frame < frames; frame += shares) matcher.match(left, right, frame);
