@@ -1,8 +1,10 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/signals/compare.hpp"
+#include "kernels/signals/despike.hpp"
 #include "kernels/signals/level.hpp"
 
 RECON_CUDA_FOR_EACH(recon::Envelope);
+RECON_CUDA_FOR_EACH(recon::Despike);
 RECON_CUDA_FOR_EACH(recon::crew::PerTrace<recon::Level>);
 RECON_CUDA_FOR_EACH(recon::crew::PerTrace<recon::Detect>);
 RECON_CUDA_FOR_EACH(recon::crew::PerTrace<recon::Compare>);

@@ -105,10 +105,11 @@ struct Detect {
     arrival.peak = first_above(front, reach, 0.9999F * arrival.power);
     const int earliest = std::max(first, arrival.peak - 2 * width);
     const int half = first_above(earliest, arrival.peak, arrival.power / 4);
-    // A long burst is whole much nearer to the ends than its width says, if they are quiet.
-    const auto is_quiet = [&](int t) { return 100 * z.power(t) < arrival.power; };
-    arrival.found = (half - width / 3 > first || is_quiet(first)) &&
-                    (arrival.peak + width / 2 < last || is_quiet(last - 1));
+    // A long burst has steep flanks and may peak anywhere, so it is whole if the ends are low.
+    const bool begins = half - width / 3 > first || 100 * z.power(first) < arrival.power;
+    const bool ends = arrival.peak + width / 2 < last ||
+                      (half + width < last && 4 * z.power(last - 1) < arrival.power);
+    arrival.found = begins && ends;
     if (!arrival.found) return arrival;
 
     arrival.rise = crossing(z, half, arrival.power / 4);

@@ -10,14 +10,15 @@ RECON_KERNEL bool is_coarse(float low, float high) {
   return high - low < 200 && high == std::floor(high) && low == std::floor(low);
 }
 
-/// Raw windows to floats without offset or crosstalk. A pair has `repeats` windows in a row. Those
-/// not recorded become zero, and the others are scaled so that the mean of all is theirs.
+/// Raw windows to floats without offset, drift or crosstalk. A pair has `repeats` windows in a row.
+/// Those not recorded become zero, and the others are scaled so that the mean of all is theirs.
 struct Level {
   const void* raw;
   bool is_int16;
   const Gate* gates;
   int columns;
   int repeats;
+  int period;  ///< of the pulse, in columns
   SampleLimits limits;
   float* levelled;
   std::uint8_t* clipped;
@@ -30,22 +31,11 @@ struct Level {
       float* const x = levelled + row * columns;
       if (is_int16) convert(static_cast<const std::int16_t*>(raw) + row * columns, x);
       if (!is_int16) convert(static_cast<const float*>(raw) + row * columns, x);
-      // The ends go on beyond the gate, since a step from drift to zero would pass for a pulse.
-      const bool is_open = gate.first < gate.last;
-      const float before = is_open ? x[gate.first] : 0;
-      const float after = is_open ? x[gate.last - 1] : 0;
-      const float low = -crew::largest(gate.first, gate.last, [=](int t) { return -x[t]; });
-      const float high = crew::largest(gate.first, gate.last, [=](int t) { return x[t]; });
-      const float mean = crew::sum(gate.first, gate.last, [=](int t) { return x[t]; }) /
-                         float(gate.last - gate.first);
-      const bool is_recorded = high > low && std::isfinite(mean);
+      const auto [low, high, sum] = summarise(x, gate.first, gate.last);
+      const bool is_recorded = high > low && std::isfinite(sum);
       recorded += int(is_recorded);
       any_clipped |= is_recorded && is_clipped(x, gate, low, high);
-      crew::each(0, columns, [=](int t) {
-        const float inside = x[t];
-        const float value = (t < gate.first ? before : t < gate.last ? inside : after) - mean;
-        x[t] = is_recorded ? value : 0;
-      });
+      flatten(x, gate.first, is_recorded ? gate.last : gate.first);
     }
     clipped[pair] = std::uint8_t(any_clipped);
     if (recorded == repeats || recorded == 0) return;
@@ -55,6 +45,36 @@ struct Level {
   }
 
  private:
+  struct Summary {
+    float low, high, sum;
+  };
+
+  RECON_KERNEL static Summary summarise(const float* x, int first, int last) {
+    return {-crew::largest(first, last, [=](int t) { return -x[t]; }),
+            crew::largest(first, last, [=](int t) { return x[t]; }),
+            crew::sum(first, last, [=](int t) { return x[t]; })};
+  }
+
+  /// Without the two extremes, of which one may be a spike.
+  RECON_KERNEL static float trimmed_mean(const float* x, int first, int count) {
+    const Summary all = summarise(x, first, first + count);
+    return count > 2 ? (all.sum - all.low - all.high) / float(count - 2) : all.low;
+  }
+
+  /// Takes out the line through the first and the last period, since a step from drift to the zeros
+  /// beyond would pass for a pulse.
+  RECON_KERNEL void flatten(float* x, int first, int last) const {
+    const int span = std::min(period, last - first);
+    const float start = trimmed_mean(x, first, span);
+    const float slope =
+        (trimmed_mean(x, last - span, span) - start) / float(std::max(1, last - first - span));
+    const float middle = float(first) + 0.5F * float(span - 1);
+    crew::each(0, columns, [=](int t) {
+      const float value = x[t] - (start + slope * (float(t) - middle));
+      x[t] = ((t >= first) & (t < last)) ? value : 0;
+    });
+  }
+
   template <class Sample>
   RECON_KERNEL void convert(const Sample* from, float* to) const {
     crew::each(0, columns, [=](int t) { to[t] = float(from[t]); });

@@ -61,8 +61,17 @@ Band choose_band(Spectrum spectrum, const PickSettings& settings, double rate) {
   if (!settings.band_pass) return {spectrum.centre / 8, 0.5 - spectrum.centre / 8};
   if (settings.band) return {(*settings.band)[0] / rate, (*settings.band)[1] / rate};
   const double room = std::min(spectrum.centre, 0.5 - spectrum.centre);
-  const double half = std::min(0.7 * room, 3 * spectrum.spread);
+  // A narrow band's cycles are told apart by its edges, which lie far out in the spectrum's skirts.
+  const double wanted = std::clamp(0.2 * spectrum.centre, 3 * spectrum.spread, 4 * spectrum.spread);
+  const double half = std::min(0.7 * room, wanted);
   return {spectrum.centre - half, spectrum.centre + half};
+}
+
+/// Both shots are treated alike, whichever of them is clipped or has spikes.
+void allow_for(const Specimen& specimen, PickPlan& plan) {
+  plan.limits = {std::fmin(plan.limits.low, specimen.limits().low),
+                 std::fmax(plan.limits.high, specimen.limits().high)};
+  plan.has_spikes |= specimen.had_spikes();
 }
 
 /// A pulse of a specimen.
@@ -101,6 +110,22 @@ double fit_speed(const std::vector<Sighting>& sightings) {
   return slownesses.size() >= 8 ? 1 / median(slownesses) : NAN;
 }
 
+std::vector<double> offsets(const std::vector<Sighting>& sightings, double speed) {
+  std::vector<double> values(sightings.size());
+  std::ranges::transform(sightings, values.begin(),
+                         [&](const Sighting& seen) { return seen.time - seen.length / speed; });
+  return values;
+}
+
+/// Whether the speed explains most of how the pulses' times vary.
+bool explains_times(const std::vector<Sighting>& sightings, double speed) {
+  const auto range = [&](double at) {
+    const std::vector values = offsets(sightings, at);
+    return quantile(values, 0.85) - quantile(values, 0.15);
+  };
+  return speed > 0 && range(speed) < 0.5 * range(HUGE_VAL);
+}
+
 double choose_speed(const Scan& scan, const std::vector<Sighting>& sightings, double stated) {
   const double fitted = fit_speed(sightings);
   if (std::isnan(fitted) && stated > 0) return stated;
@@ -111,20 +136,19 @@ double choose_speed(const Scan& scan, const std::vector<Sighting>& sightings, do
         scan.name);
   }
   const double expected = stated > 0 ? stated : fitted;
-  if (!(fitted > 0 && std::isfinite(fitted) && std::abs(std::log(fitted / expected)) < 0.5)) {
+  if (fitted > 0 && std::isfinite(fitted) && std::abs(std::log(fitted / expected)) < 0.5)
+    return fitted;
+  if (!explains_times(sightings, fitted)) {
     throw InputError(
-        "{}: the pulses travel at {:.4g} m/s{}; check that `sampling_rate` is in Hz, the positions "
-        "in metres, and the axes in the order emitter, receiver, time",
-        scan.name, fitted, stated > 0 ? fmt::format(", not {:.4g}", stated) : "");
+        "{}: the traces' first pulses do not come later as the rays get longer; if spikes or other "
+        "interference pass for pulses, raise picking.threshold or narrow picking.band, and "
+        "otherwise check the order of the elements and that the axes are emitter, receiver, time",
+        scan.name);
   }
-  return fitted;
-}
-
-std::vector<double> offsets(const std::vector<Sighting>& sightings, double speed) {
-  std::vector<double> values(sightings.size());
-  std::ranges::transform(sightings, values.begin(),
-                         [&](const Sighting& seen) { return seen.time - seen.length / speed; });
-  return values;
+  throw InputError(
+      "{}: the pulses travel at {:.4g} m/s, not {:.4g}; check that `sampling_rate` is in Hz and "
+      "the positions in metres",
+      scan.name, fitted, stated);
 }
 
 /// Of the clearer half, the pulse of middling frequency.
@@ -137,20 +161,22 @@ Sighting typical(std::vector<Sighting> sightings) {
   return sightings[sightings.size() / 2];
 }
 
+/// How far from its peak, forwards or backwards, a pulse keeps a share of its power.
+int last_above(Analytic z, int samples, const Arrival& arrival, float share, int way) {
+  int t = arrival.peak;
+  while (t + way >= 0 && t + way < samples && z.power(t + way) > share * arrival.power) t += way;
+  return t;
+}
+
 void adopt_model(const AnalysedWindows& analysed, int samples, const Sighting& seen,
                  PickPlan& plan) {
   const Analytic z = Analytic{analysed.re.data(), analysed.im.data()}.from(seen.row * samples);
   Arrival arrival = seen.arrival;
-  const auto last_above = [&](float share, int way) {
-    int t = arrival.peak;
-    while (t + way >= 0 && t + way < samples && z.power(t + way) > share * arrival.power) t += way;
-    return t;
+  const auto edge = [&](float share, int way) {
+    return last_above(z, samples, arrival, share, way);
   };
-  const auto skirt = [&](int way) {
-    return way * (last_above(0.016, way) - last_above(0.25, way));
-  };
-  const bool rings = skirt(1) > 2 * skirt(-1) + 1;
-  const int fall = last_above(0.25, 1);
+  const int fall = edge(0.25, 1);
+  const bool rings = edge(0.016, 1) - fall > 2 * (edge(0.25, -1) - edge(0.016, -1)) + 1;
   plan.width = std::max(3, int(std::lround(fall + 0.5 - arrival.rise)));
 
   const int first = std::max(0, arrival.peak - 2 * plan.width);
@@ -211,8 +237,8 @@ PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
   const Specimen specimen(source, scan.geometry);
   if (specimen.size() == 0) refuse_silence(source);
 
-  PickPlan plan{
-      .settings = settings, .rate = source.format().sampling_rate, .limits = specimen.limits()};
+  PickPlan plan{.settings = settings, .rate = source.format().sampling_rate};
+  allow_for(specimen, plan);
   if (settings.matched_filter) plan.code = trimmed_code(excitation);
   plan.blank = settings.blank ? *settings.blank : specimen.end_of_crosstalk(stated_speed);
   const Spectrum spectrum = find_spectrum(specimen.cleaned(plan), samples);
@@ -233,8 +259,7 @@ PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
   if (water) {
     const Specimen through_object(*object, scan.geometry);
     if (through_object.size() == 0) refuse_silence(*object);
-    plan.limits = {std::fmin(plan.limits.low, through_object.limits().low),
-                   std::fmax(plan.limits.high, through_object.limits().high)};
+    allow_for(through_object, plan);
     in_object = sight(through_object, through_object.analyse(plan));
   }
   const double longest = std::ranges::max(specimen.lengths());

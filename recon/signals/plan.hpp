@@ -28,6 +28,7 @@ struct PickPlan {
   double rate = 0;           ///< Hz
   std::vector<double> code;  ///< to correlate with; may be empty
   SampleLimits limits;
+  bool has_spikes = false;
   Band band;
   int width = 0;  ///< of the pulse's envelope at half height, in samples
   ModelPulse model;

@@ -23,6 +23,21 @@ std::vector<float> read_floats(const FrameSource& source, Index first, Index cou
   return values;
 }
 
+/// Whether a spike matters beside the rest of the trace, and that rest holds more than noise.
+bool has_spike(std::span<const float> trace) {
+  const Array<float> mended = despiked({cpu, trace}, std::ssize(trace), int(trace.size()));
+  float spike = 0;
+  float rest = 0;
+  for (std::size_t t = 0; t < trace.size(); ++t) {
+    spike = std::max(spike, std::abs(trace[t] - mended.data()[t]));
+    rest = std::max(rest, std::abs(mended.data()[t]));
+  }
+  if (4 * spike < rest) return false;
+  std::vector<double> sizes;
+  for (const Index t : spread_indices(std::ssize(trace), 63)) sizes.push_back(std::abs(trace[t]));
+  return std::min(spike, rest) > 10 * median(sizes);
+}
+
 }  // namespace
 
 Specimen::Specimen(const FrameSource& source, const ScanGeometry& geometry)
@@ -41,6 +56,7 @@ Specimen::Specimen(const FrameSource& source, const ScanGeometry& geometry)
     if (size() >= most_traces / 4 || tried * run >= source.traces()) break;
   }
   format_.type = SampleType::float32;
+  remove_spikes();
 }
 
 void Specimen::add_runs(const FrameSource& source, const ScanGeometry& geometry,
@@ -88,6 +104,16 @@ void Specimen::add(std::span<float> trace, double length) {
   if (std::ranges::all_of(trace, [](float value) { return value == 0; })) return;
   traces_.insert(traces_.end(), trace.begin(), trace.end());
   lengths_.push_back(length);
+}
+
+void Specimen::remove_spikes() {
+  const std::vector rows = spread_indices(size(), 32);
+  const auto spiked = std::ranges::count_if(rows, [&](Index row) {
+    return has_spike(std::span(traces_).subspan(row * format_.samples, format_.samples));
+  });
+  had_spikes_ = spiked > std::ssize(rows) / 20;
+  if (had_spikes_)
+    traces_ = despiked({cpu, traces_}, std::ssize(traces_), format_.samples).to_host();
 }
 
 double Specimen::end_of_crosstalk(double speed) const {

@@ -17,6 +17,9 @@ class Specimen {
   /// The highest and the lowest value of all, each if some trace has a flat top there.
   [[nodiscard]] SampleLimits limits() const { return limits_; }
 
+  /// Whether many traces had a spike beside their pulse. The specimen is rid of them.
+  [[nodiscard]] bool had_spikes() const { return had_spikes_; }
+
   /// When the disturbance ends that most traces have from the emission on; −∞ without one.
   /// `speed` is 0 when unknown.
   [[nodiscard]] double end_of_crosstalk(double speed) const;
@@ -33,12 +36,14 @@ class Specimen {
                 std::span<const Index> firsts, Index span);
   void look_for_limits(std::span<const float> trace);
   void add(std::span<float> trace, double length);
+  void remove_spikes();
 
   TraceFormat format_;
   std::vector<float> traces_;  ///< less their medians
   std::vector<double> lengths_;
   SampleLimits range_{INFINITY, -INFINITY};
   SampleLimits limits_;
+  bool had_spikes_ = false;
 };
 
 }  // namespace recon

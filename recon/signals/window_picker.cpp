@@ -5,6 +5,7 @@
 #include "imaging/blend.hpp"
 #include "imaging/stereo.hpp"
 #include "kernels/signals/compare.hpp"
+#include "kernels/signals/despike.hpp"
 #include "kernels/signals/level.hpp"
 
 namespace recon {
@@ -25,7 +26,7 @@ Filter band_filter(Device device, Band band, double phase) {
   }
   const double offset = std::reduce(kernel.taps.begin(), kernel.taps.end());
   for (int k = 0; double& tap : kernel.taps) tap -= offset * low_pass.taps[k++];
-  return {device, kernel, {.border = Border::replicate}};
+  return {device, kernel, {.border = Border::zero}};
 }
 
 ShotView view(const Windows& raw, const AnalysedWindows& analysed) {
@@ -47,9 +48,14 @@ Array<float> envelope(const AnalysedWindows& windows) {
 }  // namespace
 
 Filter matched_filter(Device device, const std::vector<double>& code) {
-  return {device,
-          row_kernel(code),
-          {.border = Border::replicate, .correlate = true, .centre_column = 0}};
+  return {
+      device, row_kernel(code), {.border = Border::zero, .correlate = true, .centre_column = 0}};
+}
+
+Array<float> despiked(const Array<float>& rows, Index count, int columns) {
+  Array<float> mended(rows.device(), rows.size());
+  for_each(rows.device(), count, Despike{rows.data(), columns, mended.data()});
+  return mended;
 }
 
 WindowPicker::WindowPicker(Device device, const PickPlan& plan)
@@ -70,10 +76,17 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
   AnalysedWindows out{{device_, padded}, {device_, padded}, {device_, pairs}, {device_, pairs}};
 
   Array<float> traces(device_, padded * windows.repeats);
-  crew::for_each_trace(
-      device_, pairs,
-      Level{windows.samples.data(), windows.format.type == SampleType::int16, windows.gates.data(),
-            columns, windows.repeats, plan_.limits, traces.data(), out.clipped.data()});
+  crew::for_each_trace(device_, pairs,
+                       Level{.raw = windows.samples.data(),
+                             .is_int16 = windows.format.type == SampleType::int16,
+                             .gates = windows.gates.data(),
+                             .columns = columns,
+                             .repeats = windows.repeats,
+                             .period = int(std::lround(2 / (plan_.band.low + plan_.band.high))),
+                             .limits = plan_.limits,
+                             .levelled = traces.data(),
+                             .clipped = out.clipped.data()});
+  if (plan_.has_spikes) traces = despiked(traces, shape.size() * windows.repeats, columns);
   if (windows.repeats > 1) {
     weighted_mean(as_frames(traces, {pairs * windows.repeats, 1, columns}),
                   std::vector(windows.repeats, 1.0), out.re);

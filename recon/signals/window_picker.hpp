@@ -49,6 +49,9 @@ class WindowPicker {
   Array<float> model_im_;
 };
 
+/// As large as `rows`, with its first `count` values and without their spikes.
+Array<float> despiked(const Array<float>& rows, Index count, int columns);
+
 /// Moves a coded pulse's energy to where the code begins.
 Filter matched_filter(Device device, const std::vector<double>& code);
 

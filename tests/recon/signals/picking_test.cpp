@@ -1,6 +1,8 @@
 #include <random>
 
+#include "io/arrays/array_file.hpp"
 #include "recon/phantoms/simulate.hpp"
+#include "recon/signals/neighbours.hpp"
 #include "recon/signals/pick.hpp"
 #include "recon/signals/stream.hpp"
 #include "tests/support/devices.hpp"
@@ -100,6 +102,43 @@ TEST_P(Picking, TakesTheFirstArrivalButNoFaintArtefact) {
   EXPECT_NEAR(scan.readings.delay[0], 300e-9, 5e-9);
   // The envelope is at a twentieth 2.45 standard deviations before its peak.
   EXPECT_NEAR(report.onset[0], travel + 300e-9 - 2.45 * 0.7 / 2.5e6, 50e-9);
+}
+
+/// The onset, in samples, of a lone trace.
+double onset_in(const std::vector<double>& trace, Device device) {
+  Scan scan = formula_scan(one_pair, {.samples = int(trace.size()), .sampling_rate = 1e7},
+                           [&](Index, double time) { return trace[std::lround(time * 1e7)]; }, {});
+  return 1e7 * pick_and_calibrate(scan, {}, to_string(device)).onset[0];
+}
+
+TEST_P(Picking, FindsTheOnsetsOfMeasuredPulses) {
+#ifndef RECON_HAS_MATIO
+  GTEST_SKIP() << "built without matio";
+#endif
+  // By Roberts et al. (open-UST). A faint artefact precedes the first, and an echo follows the
+  // second.
+  RECON_REQUIRE_DATA(path, "open-ust/time_of_arrival_example_data.mat");
+  const auto file = open_arrays(path);
+  // Each has a period of 10 samples, and begins with a crest of under a tenth of its height.
+  for (const auto& [name, first_crest] : {std::pair("expA", 163.5), std::pair("expB", 58.5)}) {
+    const std::vector trace = require_array(*file, path, name)->values<double>();
+    EXPECT_NEAR(onset_in(trace, GetParam()), first_crest, 2.5) << name;
+  }
+}
+
+TEST_P(Picking, ABurstMayNearlyFillItsTraceButNotOverrunIt) {
+  const auto six_cycles = [](int start) {
+    std::vector<double> trace(100);
+    for (int t = start; t < 100; ++t) {
+      const auto swell = [&](int from) {
+        return 1 - std::exp(-std::pow(std::max(0, t - from) / 10.0, 2));
+      };
+      trace[t] = (swell(start) - swell(start + 62)) * std::sin(0.6 * (t - start));
+    }
+    return trace;
+  };
+  EXPECT_NEAR(onset_in(six_cycles(25), GetParam()), 25, 3);
+  EXPECT_THAT(refusal([&] { onset_in(six_cycles(60), GetParam()); }), HasSubstr("whole pulse"));
 }
 
 TEST_P(Picking, LossIsInDecibelsOfAmplitude) {
@@ -272,6 +311,25 @@ TEST_P(Picking, HumAndASteadyToneAreNoPulse) {
   EXPECT_EQ(ring.count_wrong(scan), 0);
 }
 
+/// A time, from the pulse's, that has nothing to do with the ray and is clear of the pulse.
+double stray_time(Index at) {
+  return (at % 3 == 0 ? 1 : -1) * (1.5e-6 + 1e-7 * double(at * 7 % 23));
+}
+
+TEST_P(Picking, SpikesAreNoPulse) {
+  const auto spiked = [](Index at, double time) {
+    return plain(at, time) + (std::abs(time - stray_time(at)) < 5e-8 ? 2 : 0);
+  };
+  const LateRing ring;
+  for (const LateRing::Shape& water :
+       {LateRing::Shape(spiked), LateRing::Shape(plain), LateRing::Shape()}) {
+    Scan scan = ring.scan(spiked, water);
+    pick_and_calibrate(scan, {}, to_string(GetParam()));
+    EXPECT_EQ(ring.count_wrong(scan), 0);
+    EXPECT_NEAR(scan.readings.loss[16], 0, 0.05);
+  }
+}
+
 TEST_P(Picking, ClippedRingingPulsesKeepTheirCycleAndGiveNoLoss) {
   const auto ringing = [](double gain) {
     return [=](Index, double time) {
@@ -386,6 +444,24 @@ TEST(Signals, RefusesWhatCannotBePicked) {
   Scan in_millimetres = simulate(small_scanner(ring_array(16, 0.05)));
   in_millimetres.geometry = ring_array(16, 50);
   EXPECT_THAT(refusal_of(in_millimetres), HasSubstr("positions in metres"));
+
+  const auto stray = [](Index at, double time) { return plain(at, time - 2e-5 - stray_time(at)); };
+  EXPECT_THAT(refusal_of(formula_scan(LateRing{}.geometry, {.samples = 400, .sampling_rate = 10e6},
+                                      stray, {})),
+              HasSubstr("interference"));
+}
+
+TEST(Neighbours, AreThoseOfAFullSearch) {
+  const std::vector points = bowl_array(300, 1, 0.1).emitters;
+  const std::vector lists = nearest_points(points, 9);
+  for (std::size_t own = 0; own < points.size(); ++own) {
+    std::vector<double> distances(points.size());
+    for (std::size_t k = 0; k < points.size(); ++k) distances[k] = norm(points[k] - points[own]);
+    std::ranges::sort(distances);
+    ASSERT_EQ(lists[own].size(), 9);
+    for (int k = 0; k < 9; ++k)
+      ASSERT_NEAR(norm(points[lists[own][k].element] - points[own]), distances[k], 1e-8);
+  }
 }
 
 TEST(Skips, NeighboursAndTheReversePathOutvoteOneDelay) {
