@@ -38,9 +38,7 @@ class Peer:
         x = counts.astype("f4")
         x -= x.mean(1, keepdims=True)
         z = xp.empty(x.shape, "c8")
-        z.real, z.imag = re, im = [
-            self.ndimage.convolve1d(x, t, mode="nearest") for t in self.taps
-        ]
+        z.real, z.imag = re, im = [self.ndimage.convolve1d(x, t, mode="nearest") for t in self.taps]
         power = re * re + im * im
         noise = power.reshape(len(x), 4, -1).mean(2).min(1)
         front = (power >= xp.maximum(0.09 * power.max(1), 21 * noise)[:, None]).argmax(1)

@@ -73,7 +73,9 @@ def main():
         try:
             for device, by_size in run(job, devices, sizes).items():
                 print(f"{job.name:37} {device:6}", *cells(by_size), sep=" | ", flush=True)
-        except (ImportError, RuntimeError) as error:
+        except ImportError as error:
+            print(f"{job.name:37} skipped: {error}", flush=True)
+        except RuntimeError as error:
             print(f"{job.name:37} FAILED: {error}", flush=True)
             failed = True
     return int(failed)

@@ -175,7 +175,8 @@ def check_signals(source, traces, read):
     """Checking picks the traces, which takes at least a Fourier transform of each."""
     spectra = functools.partial(scipy.fft.rfft, np.float32(traces), workers=-1)
     return Call(
-        ["recon", "check", *sets(f"input={source}", "device=cpu")], work=peer(lambda: (read(), spectra()))
+        ["recon", "check", *sets(f"input={source}", "device=cpu")],
+        work=peer(lambda: (read(), spectra())),
     )
 
 

@@ -85,7 +85,11 @@ def measure(command, folder, device):
     runs = []
     while len(runs) < 3 and sum(run.seconds for run in runs) < 2:
         done = subprocess.run(
-            [sys.executable, "-SIc", LAUNCHER, *command], cwd=folder, capture_output=True, text=True
+            [sys.executable, "-SIc", LAUNCHER, *command],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if done.returncode:
             raise RuntimeError(done.stderr.strip())
@@ -111,8 +115,9 @@ def copy_seconds(call, folder):
         for path in files(folder, call.writes):
             size = path.stat().st_size
             with open(folder / "plain", "wb", buffering=0) as file:
-                for start in range(0, size, len(block)):
-                    file.write(memoryview(block)[: size - start])
+                file.writelines(
+                    memoryview(block)[: size - start] for start in range(0, size, len(block))
+                )
             os.remove(folder / "plain")
 
     return seconds(copy)

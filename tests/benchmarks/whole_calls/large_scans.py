@@ -43,6 +43,9 @@ for name, (simulate, keys) in SCANS.items():
         command = ["recon", "--device", device, *sets("input=scan.h5", "output=result.h5", *keys)]
         run = measure(command, folder, device)
         print(f"== {name}: {run.seconds:.2f} s, {run.megabytes:.0f} MB on the host")
-        print(*re.findall(r"^(?:Scan|Grid|Solver|Sound speed|Time).*", run.stdout, re.M), sep="\n")
+        print(
+            *re.findall(r"^(?:Scan|Grid|Solver|Sound speed|Time).*", run.stdout, re.MULTILINE),
+            sep="\n",
+        )
         if device.startswith("cuda"):
             print(f"{device_megabytes(command, folder):.0f} MB on the GPU", flush=True)

@@ -112,8 +112,12 @@ reconstruction("bowl, bent", bowl, "rays.model=bent", *FIXED_STEPS, "grid.spacin
 def ring_from_python(folder, scale):
     recon(folder, *ring(scale))
     code = "ur.reconstruct(ur.Scan.read('scan.h5'), device='DEVICE').save('result.h5')"
-    work = lambda device, _: stored_matrix_seconds(folder, device)  # noqa: E731
-    return Call(python(code), ["scan.h5"], ["result.h5"], work)
+    return Call(
+        python(code),
+        ["scan.h5"],
+        ["result.h5"],
+        lambda device, _: stored_matrix_seconds(folder, device),
+    )
 
 
 def noise_seconds(folder):
