@@ -174,7 +174,7 @@ Dataset::Selection Dataset::select(const Slab& slab, Index count) const {
 }
 
 void Dataset::read(NumberType type, void* values, Index count, const Slab& slab) const {
-  std::unique_lock<std::mutex> lock;
+  std::unique_lock<LibraryMutex> lock;
   if (direct_) {
     const Slab part = slab.count.empty() ? Slab{Shape(shape_.size()), shape_} : slab;
     if (count > 0 && count == product(part.count) && direct_->read(type, values, part)) return;

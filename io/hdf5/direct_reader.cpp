@@ -78,10 +78,14 @@ bool DirectReader::serves(NumberType type) const {
          (type == stored_ || type.is_float || type == number_type<std::int16_t>);
 }
 
-std::unique_lock<std::mutex> DirectReader::lock_library() {
-  std::unique_lock lock(library_);
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // each thread has a setting of its own
-  return lock;
+void LibraryMutex::lock() {
+  mutex_.lock();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+void LibraryMutex::unlock() {
+  H5Eclear2(H5E_DEFAULT);
+  mutex_.unlock();
 }
 
 bool DirectReader::read(NumberType type, void* values, const Slab& slab) {

@@ -7,6 +7,17 @@
 
 namespace recon::hdf5 {
 
+/// A thread's turn at HDF5, which keeps errors by thread: it would print them, and leak them when
+/// the thread ends.
+class LibraryMutex {
+ public:
+  void lock();
+  void unlock();
+
+ private:
+  std::mutex mutex_;
+};
+
 /// The library reads, unpacks and converts on one thread. This does so on all, for the usual ways
 /// to store numbers: in one piece, or in chunks that are plain or packed with gzip.
 class DirectReader {
@@ -22,7 +33,7 @@ class DirectReader {
   bool read(NumberType type, void* values, const Slab& slab);
 
   /// While other threads may be reading, the library is called only under this.
-  [[nodiscard]] std::unique_lock<std::mutex> lock_library();
+  [[nodiscard]] std::unique_lock<LibraryMutex> lock_library() { return std::unique_lock(library_); }
 
  private:
   bool read_piece(NumberType type, std::byte* values, Index first, Index count) const;
@@ -32,7 +43,7 @@ class DirectReader {
   std::int64_t dataset_;
   NumberType stored_;
   Shape shape_;
-  std::mutex library_;
+  LibraryMutex library_;
 
   int descriptor_ = -1;  ///< of the file, if the values are in one piece at `offset_`
   Index offset_ = 0;
