@@ -8,6 +8,7 @@
 #include "recon/preparation/unit_checks.hpp"
 #include "recon/sampling.hpp"
 #include "recon/shared_inversion.hpp"
+#include "recon/signals/element_delays.hpp"
 
 namespace recon {
 namespace {
@@ -41,6 +42,7 @@ Problem prepare(Scan scan, const Settings& settings, const Observer& observer) {
       pick_and_calibrate(scan, settings.picking, settings.device, observer, *settings.team);
   picking.onset = std::vector<float>();
   Layout layout(std::move(scan.geometry), settings.grid.dimensions);
+  if (settings.picking.calibrate) remove_element_delays(scan.readings, layout.geometry(), observer);
   remove_time_offset(scan, layout, observer);
   auto [measurements, findings] =
       measure(scan, layout, observer, picking.faults.having(fault_dead));

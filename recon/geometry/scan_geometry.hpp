@@ -59,11 +59,11 @@ struct ScanGeometry {
     return {std::int32_t(i / std::ssize(receivers)), std::int32_t(i % std::ssize(receivers))};
   }
 
-  /// Of the scan's measurement `at`, in any shot.
-  [[nodiscard]] double length(Index at) const {
-    const Pair ends = pair(at % per_shot());
+  [[nodiscard]] double length(Pair ends) const {
     return norm(receivers[ends.receiver] - emitters[ends.emitter]);
   }
+  /// Of the scan's measurement `at`, in any shot.
+  [[nodiscard]] double length(Index at) const { return length(pair(at % per_shot())); }
 
   /// The shape of the scan's times and losses, slowest axis first.
   [[nodiscard]] std::vector<Index> shape() const {

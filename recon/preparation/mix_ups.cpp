@@ -23,8 +23,7 @@ double scatter(const std::vector<float>& tof, const std::vector<Index>& sample,
         receiver >= std::ssize(geometry.receivers)) {
       return HUGE_VAL;
     }
-    const double length = norm(geometry.receivers[receiver] - geometry.emitters[emitter]);
-    speeds.push_back(std::log(length / tof[at] + 1e-300));
+    speeds.push_back(std::log(geometry.length(Pair{emitter, receiver}) / tof[at] + 1e-300));
   }
   const double typical = median(speeds);
   for (double& speed : speeds) speed = std::abs(speed - typical);

@@ -132,7 +132,7 @@ void calibrate_positions(ScanGeometry& geometry, const Observations& times,
   for (int round = 0;; ++round) {
     for (Index i = 0; i < rows; ++i) {
       const Pair pair = times.links[i].pair;
-      const double length = norm(moved.receivers[pair.receiver] - moved.emitters[pair.emitter]);
+      const double length = moved.length(pair);
       residuals[i] = times.values[i] - length / speed - delays(pair);
     }
     delays.scatter = weigh_residuals(residuals, weights);
