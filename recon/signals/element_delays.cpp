@@ -18,8 +18,6 @@ constexpr std::size_t fewest_links = 16;
 constexpr int neighbourhood = 8;
 /// Relative to the times. A smaller delay does no harm.
 constexpr double least_delay = 1e-4;
-/// Of an object's speed. It delays an element that stands further back than its neighbours.
-constexpr double likely_contrast = 0.1;
 
 bool is_time(float value) { return value > 0 && value < HUGE_VALF; }
 
@@ -36,7 +34,8 @@ struct Fit {
   const std::vector<float>& tof;
   const std::vector<Link>& links;  ///< of all lengths
   const Calibration& calibration;
-  double noise;                            ///< s
+  double contrast;  ///< of the object, which delays an element that stands further back
+  double noise;     ///< s
   mutable std::optional<PairIndex> index;  ///< made at first use, which a sound scan never has
 
   /// What the fit leaves of a pair's time in the shot of `at`; NaN if there is none.
@@ -137,24 +136,28 @@ class Side {
 
   [[nodiscard]] double apart(int element) const { return terms_[element] - around_[element]; }
 
-  /// In s: how far its rays still differ from its neighbours' to the same far ends.
-  [[nodiscard]] double doubt(int element) const {
+  /// For each of its rays, value(measurement, pair) less that of its neighbours' to the same end.
+  [[nodiscard]] std::vector<double> against_neighbours(
+      int element, const std::function<double(Index, Pair)>& value) const {
     std::vector<double> differences;
-    std::vector<double> detours;
     for (const Link* link : links_[element]) {
-      const auto against_neighbours = [&](const auto& value) {
-        return value(link->pair) - among_neighbours(element, [&](int other) {
-                 Pair pair = link->pair;
-                 pair.*end_ = other;
-                 return value(pair);
-               });
+      const auto from = [&](int other) {
+        Pair pair = link->pair;
+        pair.*end_ = other;
+        return value(link->at, pair);
       };
-      differences.push_back(
-          against_neighbours([&](Pair pair) { return fit_.excess(link->at, pair); }));
-      detours.push_back(against_neighbours([&](Pair pair) { return fit_.geometry.length(pair); }));
+      differences.push_back(from(element) - among_neighbours(element, from));
     }
-    return std::max(spread(std::move(differences)),
-                    likely_contrast * std::abs(median(detours)) / fit_.calibration.speed);
+    return differences;
+  }
+
+  /// In s: what the fit leaves between it and its neighbours, or what an object could put there.
+  [[nodiscard]] double doubt(int element) const {
+    const auto length = [&](Index, Pair pair) { return fit_.geometry.length(pair); };
+    const auto excess = [&](Index at, Pair pair) { return fit_.excess(at, pair); };
+    const double recess = std::abs(median(against_neighbours(element, length)));
+    return std::max(spread(against_neighbours(element, excess)),
+                    fit_.contrast * recess / fit_.calibration.speed);
   }
 
   const Fit& fit_;
@@ -204,8 +207,14 @@ void remove_element_delays(Readings& readings, const ScanGeometry& geometry,
   if (shortest.links.empty()) return;
 
   const Calibration calibration = calibrate_delays(geometry, shortest, speed, false);
+  // Whole rays show only a part of the contrast.
+  std::vector<double> excesses;
+  for (const Index i : spread_indices(std::ssize(speeds.values), 4096))
+    excesses.push_back(speeds.values[i] / speed - 1);
+  const double contrast = std::min(0.1, 30 * spread(excesses));
   const double noise = std::max(calibration.delays.scatter, least_delay * median(shortest.values));
-  const ElementTerms delays = own_delays({geometry, tof, speeds.links, calibration, noise});
+  const ElementTerms delays =
+      own_delays({geometry, tof, speeds.links, calibration, contrast, noise});
   const std::string sending = describe(delays.emitters, "emitter");
   const std::string receiving = describe(delays.receivers, "receiver");
   if (sending.empty() && receiving.empty()) return;
