@@ -76,7 +76,9 @@ bool matrix_is_faster(Device device, const Grid& grid, const Size& size) {
   // A CPU reads stored entries faster than it works out a footprint that holds few of them.
   const bool footprints_dominate =
       device.is_cpu() && size.entries < (grid.dimensions == 2 ? 1.75 : 3) * size.steps;
-  return staging_dominates || footprints_dominate;
+  // In 2D that gain is small, and filling gigabytes takes as long as it saves.
+  const bool repays_filling = grid.dimensions == 3 || size.entries < 6e7;
+  return staging_dominates || (footprints_dominate && repays_filling);
 }
 
 double available_bytes(Device device, const Settings& settings) {
