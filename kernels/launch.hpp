@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "kernels/cpu/vectorize.hpp"
 #include "kernels/device.hpp"
 #include "kernels/vec3.hpp"
+#include "kernels/vectorize.hpp"
 
 // A kernel body is a struct of pointers and numbers with a RECON_KERNEL call operator. The host
 // compiler builds its CPU loop wherever it is launched; one line in a kernels/cuda/*.cu file builds

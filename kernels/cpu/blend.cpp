@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/imaging.hpp"
-#include "kernels/cpu/vectorize.hpp"
+#include "kernels/vectorize.hpp"
 
 namespace recon::on_cpu {
 namespace {

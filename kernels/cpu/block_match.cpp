@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "kernels/cpu/row_search.hpp"
-#include "kernels/cpu/vectorize.hpp"
+#include "kernels/vectorize.hpp"
 
 namespace recon::on_cpu {
 namespace {

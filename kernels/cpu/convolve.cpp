@@ -7,7 +7,7 @@
 #include "kernels/cpu/imaging.hpp"
 #include "kernels/cpu/lanes.hpp"
 #include "kernels/cpu/tile_filter.hpp"
-#include "kernels/cpu/vectorize.hpp"
+#include "kernels/vectorize.hpp"
 
 namespace recon::on_cpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kernels/cpu/lanes.hpp"
-#include "kernels/cpu/vectorize.hpp"
+#include "kernels/vectorize.hpp"
 
 namespace recon::on_cpu {
 namespace {

@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "kernels/cpu/vectorize.hpp"
 #include "kernels/error.hpp"
 #include "kernels/portable.hpp"
+#include "kernels/vectorize.hpp"
 
 namespace recon {
 namespace {

@@ -7,7 +7,7 @@
 #include "kernels/cpu/path_sweep.hpp"
 #include "kernels/cpu/row_search.hpp"
 #include "kernels/cpu/tasks.hpp"
-#include "kernels/cpu/vectorize.hpp"
+#include "kernels/vectorize.hpp"
 
 namespace recon::on_cpu {
 namespace {

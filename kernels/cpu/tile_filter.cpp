@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "kernels/cpu/lanes.hpp"
-#include "kernels/cpu/vectorize.hpp"
 #include "kernels/imaging/bodies.hpp"
+#include "kernels/vectorize.hpp"
 
 namespace recon::on_cpu {
 namespace {

@@ -4,10 +4,10 @@
 #include <string_view>
 #include <type_traits>
 
-#include "kernels/cpu/vectorize.hpp"
 #include "kernels/imaging/bodies.hpp"
 #include "kernels/imaging/frames.hpp"
 #include "kernels/imaging/gpu.hpp"
+#include "kernels/vectorize.hpp"
 
 /// A body that every device runs: its function for the CPU, and its name for a GPU.
 #define RECON_BODY(name) \

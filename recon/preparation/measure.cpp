@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "kernels/cpu/large_vector.hpp"
-#include "kernels/cpu/vectorize.hpp"
 #include "kernels/error.hpp"
+#include "kernels/vectorize.hpp"
 #include "recon/preparation/mix_ups.hpp"
 #include "recon/preparation/unit_checks.hpp"
 #include "recon/sampling.hpp"

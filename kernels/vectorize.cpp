@@ -1,4 +1,4 @@
-#include "kernels/cpu/vectorize.hpp"
+#include "kernels/vectorize.hpp"
 
 #include <cstdlib>
 
