@@ -28,6 +28,14 @@ double spread(std::vector<double> values) {
   return 2 * values.size() < fewest_links ? INFINITY : quantile(std::move(values), 0.8) / 1.28;
 }
 
+/// Of the object. The speeds along whole rays show only a part of it.
+double likely_contrast(const std::vector<double>& speeds, double usual) {
+  std::vector<double> excesses;
+  for (const Index i : spread_indices(std::ssize(speeds), 4096))
+    excesses.push_back(speeds[i] / usual - 1);
+  return std::min(0.1, 30 * spread(std::move(excesses)));
+}
+
 /// The times, and a term for every element as fitted to the shortest of them.
 struct Fit {
   const ScanGeometry& geometry;
@@ -195,6 +203,9 @@ std::string describe(const std::vector<double>& delays, std::string_view noun) {
 void remove_element_delays(Readings& readings, const ScanGeometry& geometry,
                            const Observer& observer) {
   if (!readings.delay.empty() || !readings.reference_tof.empty()) return;
+  // Where so few pairs are measured, neighbours have no far ends in common.
+  if (std::ssize(geometry.emitters) * std::ssize(geometry.receivers) > 32 * geometry.per_shot())
+    return;
   std::vector<float>& tof = readings.tof;
   const auto is_given = [&](Index at) { return is_time(tof[at]); };
   const Observations speeds(sample_links(geometry, is_given), [&](const Link& link) {
@@ -207,11 +218,7 @@ void remove_element_delays(Readings& readings, const ScanGeometry& geometry,
   if (shortest.links.empty()) return;
 
   const Calibration calibration = calibrate_delays(geometry, shortest, speed, false);
-  // Whole rays show only a part of the contrast.
-  std::vector<double> excesses;
-  for (const Index i : spread_indices(std::ssize(speeds.values), 4096))
-    excesses.push_back(speeds.values[i] / speed - 1);
-  const double contrast = std::min(0.1, 30 * spread(excesses));
+  const double contrast = likely_contrast(speeds.values, speed);
   const double noise = std::max(calibration.delays.scatter, least_delay * median(shortest.values));
   const ElementTerms delays =
       own_delays({geometry, tof, speeds.links, calibration, contrast, noise});
