@@ -22,9 +22,7 @@ struct TimedRay {
 std::vector<TimedRay> shortest_quarter(const std::vector<float>& tof, const Layout& layout) {
   std::vector<TimedRay> rays;
   const auto length = [&](Index at) { return layout.length(at % layout.slots()); };
-  const auto usable = [&](Index at) {
-    return tof[at] > 0 && tof[at] < HUGE_VALF && length(at) > 0;
-  };
+  const auto usable = [&](Index at) { return is_time(tof[at]) && length(at) > 0; };
   for (const Index at : sample_where(std::ssize(tof), usable))
     rays.push_back({length(at), tof[at]});
   std::ranges::sort(rays, {}, &TimedRay::length);
@@ -84,7 +82,7 @@ bool fits_the_medium(const TimeLine& line, double stated_speed) {
 
 void remove_time_offset(Scan& scan, const Layout& layout, const Observer& observer) {
   Readings& readings = scan.readings;
-  if (!readings.delay.empty() || !readings.reference_tof.empty()) return;
+  if (!has_bare_times(readings)) return;
   const std::vector<TimedRay> rays = shortest_quarter(readings.tof, layout);
   if (rays.size() < 3 * fewest_per_group) return;
   const TimeLine line(rays);

@@ -94,6 +94,13 @@ double shift_per_noise(const ArrayModel& model, const LeastSquares& problem, Ind
 
 }  // namespace
 
+Observations plausible_times(std::span<const Link> links, std::span<const float> times,
+                             double speed) {
+  return {links, [&](const Link& link) {
+            return std::abs(times[link.at] * speed / link.length - 1) < 0.5 ? times[link.at] : NAN;
+          }};
+}
+
 Calibration calibrate_delays(const ScanGeometry& geometry, const Observations& times, double speed,
                              bool is_stated) {
   Observations excess = times;

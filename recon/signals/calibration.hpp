@@ -19,6 +19,10 @@ struct Calibration {
   double uncertainty = 0;   ///< m, RMS, of one coordinate
 };
 
+/// The links whose time is within half of that at `speed`, with those times.
+Observations plausible_times(std::span<const Link> links, std::span<const float> times,
+                             double speed);
+
 /// Fits time = length / speed + the emitter's delay + the receiver's. `speed` is a first guess
 /// unless it `is_stated`.
 Calibration calibrate_delays(const ScanGeometry& geometry, const Observations& times, double speed,

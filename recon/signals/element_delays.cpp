@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "recon/preparation/time_offset.hpp"
 #include "recon/sampling.hpp"
 #include "recon/signals/calibration.hpp"
 #include "recon/signals/neighbours.hpp"
@@ -18,8 +19,6 @@ constexpr std::size_t fewest_links = 16;
 constexpr int neighbourhood = 8;
 /// Relative to the times. A smaller delay does no harm.
 constexpr double least_delay = 1e-4;
-
-bool is_time(float value) { return value > 0 && value < HUGE_VALF; }
 
 /// The standard deviation about zero, but for outliers; infinite for too few numbers.
 double spread(std::vector<double> values) {
@@ -44,7 +43,7 @@ struct Fit {
   const Calibration& calibration;
   double contrast;  ///< of the object, which delays an element that stands further back
   double noise;     ///< s
-  mutable std::optional<PairIndex> index;  ///< made at first use, which a sound scan never has
+  mutable std::optional<PairIndex> index;  ///< made at first use, which few sound scans have
 
   /// What the fit leaves of a pair's time in the shot of `at`; NaN if there is none.
   [[nodiscard]] double excess(Index at, Pair pair) const {
@@ -202,7 +201,7 @@ std::string describe(const std::vector<double>& delays, std::string_view noun) {
 
 void remove_element_delays(Readings& readings, const ScanGeometry& geometry,
                            const Observer& observer) {
-  if (!readings.delay.empty() || !readings.reference_tof.empty()) return;
+  if (!has_bare_times(readings)) return;
   // Where so few pairs are measured, neighbours have no far ends in common.
   if (std::ssize(geometry.emitters) * std::ssize(geometry.receivers) > 32 * geometry.per_shot())
     return;
@@ -212,9 +211,8 @@ void remove_element_delays(Readings& readings, const ScanGeometry& geometry,
     return is_given(link.at) ? link.length / tof[link.at] : NAN;
   });
   const double speed = median(speeds.values);
-  const Observations shortest(outermost_links(geometry, speeds.links), [&](const Link& link) {
-    return std::abs(tof[link.at] * speed / link.length - 1) < 0.5 ? tof[link.at] : NAN;
-  });
+  const Observations shortest =
+      plausible_times(outermost_links(geometry, speeds.links), tof, speed);
   if (shortest.links.empty()) return;
 
   const Calibration calibration = calibrate_delays(geometry, shortest, speed, false);

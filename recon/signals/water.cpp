@@ -116,9 +116,7 @@ std::optional<Calibration> calibrate_from_times(Scan& scan, const PickSettings& 
   if (water.empty() || !settings.calibrate) return {};
   const double speed = find_reference(scan, Layout(scan.geometry)).shot_speed;
   const auto is_given = [&](Index at) { return water[at] > 0; };
-  const Observations times(sample_links(scan.geometry, is_given), [&](const Link& link) {
-    return std::abs(water[link.at] * speed / link.length - 1) < 0.5 ? water[link.at] : NAN;
-  });
+  const Observations times = plausible_times(sample_links(scan.geometry, is_given), water, speed);
   const bool is_stated = stated_reference(scan).shot_speed > 0;
   return calibrate_array(scan.geometry, times, speed, is_stated, settings, observer);
 }
