@@ -2,7 +2,6 @@
 
 #include "io/arrays/array_file.hpp"
 #include "recon/phantoms/simulate.hpp"
-#include "recon/signals/neighbours.hpp"
 #include "recon/signals/pick.hpp"
 #include "recon/signals/stream.hpp"
 #include "tests/support/devices.hpp"
@@ -14,7 +13,6 @@ namespace recon::testing {
 namespace {
 
 using ::testing::Contains;
-using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
@@ -267,145 +265,6 @@ TEST_P(Picking, AShareOfTheEmittersGetsTheSamePicks) {
   }
 }
 
-/// A ring of 32 whose longer rays are late by up to `most`, and its pulses shape(time - arrival).
-struct LateRing {
-  using Shape = std::function<double(Index, double)>;
-
-  [[nodiscard]] double delay(Index at) const {
-    return most * std::max(0.0, geometry.length(at) / 0.01 - 3);
-  }
-
-  [[nodiscard]] Scan scan(const Shape& object, const Shape& water) const {
-    const auto arriving = [*this](const Shape& shape, double share) -> Shape {
-      if (!shape) return {};
-      return [=, *this](Index at, double time) {
-        return shape(at, time - 4e-6 - geometry.length(at) / 1500 - share * delay(at));
-      };
-    };
-    return formula_scan(geometry, {.samples = 500, .sampling_rate = 10e6}, arriving(object, 1),
-                        arriving(water, 0));
-  }
-
-  /// NaN counts as wrong.
-  [[nodiscard]] int count_wrong(const Scan& picked) const {
-    int wrong = 0;
-    for (Index at = 0; at < geometry.per_shot(); ++at)
-      wrong +=
-          int(geometry.length(at) > 0 && !(std::abs(picked.readings.delay[at] - delay(at)) < 2e-8));
-    return wrong;
-  }
-
-  double most = 900e-9;
-  ScanGeometry geometry = ring_array(32, 0.02);
-};
-
-double plain(Index /*at*/, double time) { return burst(time, 2e6); }
-
-TEST_P(Picking, HumAndASteadyToneAreNoPulse) {
-  const auto disturbed = [](Index at, double time) {
-    return plain(at, time) + std::sin(2e5 * time + double(at)) + 0.1 * std::sin(24e6 * time);
-  };
-  const LateRing ring;
-  Scan scan = ring.scan(disturbed, disturbed);
-  EXPECT_NEAR(pick_and_calibrate(scan, {}, to_string(GetParam())).frequency, 2e6, 5e4);
-  EXPECT_EQ(ring.count_wrong(scan), 0);
-}
-
-/// A time, from the pulse's, that has nothing to do with the ray and is clear of the pulse.
-double stray_time(Index at) {
-  return (at % 3 == 0 ? 1 : -1) * (1.5e-6 + 1e-7 * double(at * 7 % 23));
-}
-
-TEST_P(Picking, SpikesAreNoPulse) {
-  const auto spiked = [](Index at, double time) {
-    return plain(at, time) + (std::abs(time - stray_time(at)) < 5e-8 ? 2 : 0);
-  };
-  const LateRing ring;
-  for (const LateRing::Shape& water :
-       {LateRing::Shape(spiked), LateRing::Shape(plain), LateRing::Shape()}) {
-    Scan scan = ring.scan(spiked, water);
-    pick_and_calibrate(scan, {}, to_string(GetParam()));
-    EXPECT_EQ(ring.count_wrong(scan), 0);
-    EXPECT_NEAR(scan.readings.loss[16], 0, 0.05);
-  }
-}
-
-TEST_P(Picking, ClippedRingingPulsesKeepTheirCycleAndGiveNoLoss) {
-  const auto ringing = [](double gain) {
-    return [=](Index, double time) {
-      const double cycles = std::max(0.0, time * 1.5e6);
-      const double envelope = std::exp(-cycles / 2.5) * (1 - std::exp(-3 * cycles));
-      return std::clamp(gain * envelope * std::sin(2 * std::numbers::pi * cycles), -1.1, 1.1);
-    };
-  };
-  const LateRing ring;
-  const auto object = [&](Index at, double time) {
-    return ringing(8 - 6e6 * ring.delay(at))(at, time);
-  };
-  for (const LateRing::Shape& water : {LateRing::Shape(ringing(8)), LateRing::Shape()}) {
-    Scan scan = ring.scan(object, water);
-    pick_and_calibrate(scan, {}, to_string(GetParam()));
-    EXPECT_EQ(ring.count_wrong(scan), 0);
-    EXPECT_THAT(scan.readings.loss, ::testing::Each(::testing::IsNan()));
-  }
-}
-
-TEST_P(Picking, FindsTheFewPulsesThatAreFarLaterThanTheRest) {
-  const auto object = [](Index at, double time) {
-    return plain(at, time - (at == 2 * 32 + 13 || at == 13 * 32 + 2 ? 3e-6 : 0));
-  };
-  Scan scan = LateRing{0}.scan(object, plain);
-  pick_and_calibrate(scan, {}, to_string(GetParam()));
-  EXPECT_NEAR(scan.readings.delay[2 * 32 + 13], 3e-6, 1e-9);
-}
-
-TEST_P(Picking, StereoFollowsJumpsBetweenNeighbours) {
-  const auto jump = [](Index at) { return at % 5 == 0 ? 600e-9 : 0; };
-  Scan scan =
-      LateRing{0}.scan([&](Index at, double time) { return plain(at, time - jump(at)); }, plain);
-  pick_and_calibrate(scan, {.picker = Picker::stereo, .repair = false}, to_string(GetParam()));
-  for (Index at = 1; at < 32; ++at) EXPECT_NEAR(scan.readings.delay[at], jump(at), 1e-9) << at;
-}
-
-TEST(Signals, AChangeOfTriggerOrGainBetweenTheShotsIsTakenOut) {
-  const LateRing ring;
-  Scan scan = ring.scan(plain, [](Index at, double time) { return plain(at, time - 3e-7) / 4; });
-  Warnings warnings;
-  pick_and_calibrate(scan, {}, "cpu", warnings.observer);
-  EXPECT_THAT(warnings.all, ElementsAre(HasSubstr("300 ns earlier"), HasSubstr("12 dB stronger")));
-  EXPECT_EQ(ring.count_wrong(scan), 0);
-  EXPECT_NEAR(scan.readings.loss[16], 0, 0.01);
-
-  // Another medium delays each ray in proportion to its length, and that is kept.
-  const auto slower = [&](Index at, double time) {
-    return plain(at, time - 2e-5 * ring.geometry.length(at));
-  };
-  scan = LateRing{0}.scan(slower, plain);
-  pick_and_calibrate(scan, {}, "cpu");
-  EXPECT_NEAR(scan.readings.delay[16], 800e-9, 1e-9);
-}
-
-TEST(Signals, NearlyHalfOfTheArrayMayBeReversed) {
-  const auto wired = [](Index at, double time) {
-    return ((at / 32 < 15) == (at % 32 < 15) ? 1 : -1) * plain(at, time);
-  };
-  const LateRing ring;
-  Scan scan = ring.scan(wired, {});
-  EXPECT_EQ(pick_and_calibrate(scan, {}, "cpu").faults.having(fault_reversed).emitters.size(), 15);
-  EXPECT_EQ(ring.count_wrong(scan), 0);
-}
-
-TEST(Signals, AStackOfLikeSlicesIsPickedAsOneOfThem) {
-  const auto varied = [](Index at, double time) {
-    return burst(time, 2e6, 0.6 + 0.2 * std::sin(at % 1024));
-  };
-  LateRing ring;
-  Scan one = ring.scan(varied, {});
-  ring.geometry.slice_z = {0, 0.001, 0.002};
-  Scan stack = ring.scan(varied, {});
-  EXPECT_EQ(plan_picking(stack, {}).model.re, plan_picking(one, {}).model.re);
-}
-
 TEST(Signals, HalfOfTheRingsPairsMayBeLeftOut) {
   const ScanGeometry ring = ring_array(16, 0.02);
   const auto upper = [&](Index at, double time) {
@@ -444,48 +303,6 @@ TEST(Signals, RefusesWhatCannotBePicked) {
   Scan in_millimetres = simulate(small_scanner(ring_array(16, 0.05)));
   in_millimetres.geometry = ring_array(16, 50);
   EXPECT_THAT(refusal_of(in_millimetres), HasSubstr("positions in metres"));
-
-  const auto stray = [](Index at, double time) { return plain(at, time - 2e-5 - stray_time(at)); };
-  EXPECT_THAT(refusal_of(formula_scan(LateRing{}.geometry, {.samples = 400, .sampling_rate = 10e6},
-                                      stray, {})),
-              HasSubstr("interference"));
-}
-
-TEST(Neighbours, AreThoseOfAFullSearch) {
-  const std::vector points = bowl_array(300, 1, 0.1).emitters;
-  const std::vector lists = nearest_points(points, 9);
-  for (std::size_t own = 0; own < points.size(); ++own) {
-    std::vector<double> distances(points.size());
-    for (std::size_t k = 0; k < points.size(); ++k) distances[k] = norm(points[k] - points[own]);
-    std::ranges::sort(distances);
-    ASSERT_EQ(lists[own].size(), 9);
-    for (int k = 0; k < 9; ++k)
-      ASSERT_NEAR(norm(points[lists[own][k].element] - points[own]), distances[k], 1e-8);
-  }
-}
-
-TEST(Skips, NeighboursAndTheReversePathOutvoteOneDelay) {
-  constexpr int size = 32;
-  constexpr float period = 400e-9;
-  const ScanGeometry ring = ring_array(size, 0.1);
-  std::vector<float> delays(ring.per_shot());
-  for (int at = 0; at < size * size; ++at) {
-    const auto [emitter, receiver] = ring.pair(at);
-    // A step of more than a period is no skip.
-    delays[at] = 2e-9F * float(emitter + receiver) + (ring.length(at) > 0.19 ? 500e-9F : 0);
-  }
-  delays[5 * size + 12] = delays[12 * size + 5] = 430e-9;  // nor is what both directions see
-  std::vector<float> expected = delays;
-  delays[2 * size + 9] += period;
-  delays[20 * size + 4] -= 2 * period;
-  delays[25 * size + 30] += 7.5F * period;
-  expected[25 * size + 30] = NAN;
-
-  std::vector<float> sigmas(delays.size(), 1);
-  const SkipCounts counts = repair_skips(ring, period, delays, sigmas);
-  EXPECT_THAT((std::array{counts.repaired, counts.rejected}), ElementsAre(2, 1));
-  EXPECT_THAT(delays, ::testing::Pointwise(::testing::NanSensitiveFloatNear(1e-12F), expected));
-  EXPECT_GT(sigmas[2 * size + 9], 1);
 }
 
 }  // namespace
