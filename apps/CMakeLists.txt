@@ -14,7 +14,7 @@ find_package(MPI QUIET COMPONENTS C)
 message(STATUS "MPI: ${MPI_FOUND}")
 if(MPI_FOUND)
   # Loaded only under an MPI launcher, so that a plain run does not pay for MPI.
-  add_library(recon_mpi MODULE mpi/mpi_team.cpp)
+  add_library(recon_mpi MODULE mpi/mpi_communicator.cpp)
   target_include_directories(recon_mpi PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(recon_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(recon_mpi PRIVATE MPI::MPI_C)

@@ -2,8 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "io/version.hpp"
-#include "kernels/error.hpp"
+#include "io/job/version.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

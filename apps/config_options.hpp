@@ -5,7 +5,7 @@
 
 #include "apps/command.hpp"
 #include "io/config/setting.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 

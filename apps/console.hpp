@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "apps/command.hpp"
-#include "recon/observer.hpp"
+#include "recon/core/observer.hpp"
 
 namespace recon {
 

@@ -9,12 +9,12 @@
 #include <memory>
 #include <thread>
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {
 
-std::unique_ptr<Team> joined;
+std::unique_ptr<Communicator> joined;
 
 int number_in(const char* variable) {
   const char* text = std::getenv(variable);
@@ -28,8 +28,8 @@ bool launched_as_several() {
 
 }  // namespace
 
-Team& join_team() {
-  if (!launched_as_several()) return team_of_one();
+Communicator& join_ranks() {
+  if (!launched_as_several()) return single_process();
 
   const auto module = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
                       "lib/recon/librecon_mpi.so";
@@ -41,7 +41,7 @@ Team& join_team() {
         "run it without mpirun",
         dlerror());
   }
-  joined.reset(reinterpret_cast<Team* (*)()>(dlsym(library, "recon_join_mpi"))());
+  joined.reset(reinterpret_cast<Communicator* (*)()>(dlsym(library, "recon_join_mpi"))());
   if (number_in("OMP_NUM_THREADS") == 0) {
     const int fair = int(std::thread::hardware_concurrency()) / joined->local_size();
     omp_set_num_threads(std::clamp(fair, 1, omp_get_max_threads()));
@@ -49,13 +49,13 @@ Team& join_team() {
   return *joined;
 }
 
-void fail_team(int status, const char* message) {
+void fail_ranks(int status, const char* message) {
   // Most errors strike every rank. The leader then ends the others before they repeat its message.
-  if (joined && !joined->leads()) std::this_thread::sleep_for(std::chrono::seconds(1));
+  if (joined && !joined->is_root()) std::this_thread::sleep_for(std::chrono::seconds(1));
   std::fprintf(stderr, "recon: %s\n", message);
   if (joined) joined->abort(status);
 }
 
-void leave_team() { joined.reset(); }
+void leave_ranks() { joined.reset(); }
 
 }  // namespace recon

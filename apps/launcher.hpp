@@ -1,17 +1,17 @@
 #pragma once
 
-#include "recon/team.hpp"
+#include "recon/core/communicator.hpp"
 
 namespace recon {
 
 /// The ranks that mpirun or srun started together with this process; for a plain run, a team of
 /// one, which leaves MPI unloaded. Ranks on one machine divide its cores between them.
-Team& join_team();
+Communicator& join_ranks();
 
 /// Prints why this process fails and ends any ranks that it has joined, with that status.
-void fail_team(int status, const char* message);
+void fail_ranks(int status, const char* message);
 
 /// Waits for any ranks that this process has joined.
-void leave_team();
+void leave_ranks();
 
 }  // namespace recon

@@ -4,7 +4,7 @@
 
 #include "apps/command.hpp"
 #include "apps/launcher.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {
@@ -23,7 +23,7 @@ constexpr Command commands[] = {
 };
 
 ExitStatus fail(ExitStatus status, const char* message) {
-  fail_team(static_cast<int>(status), message);
+  fail_ranks(static_cast<int>(status), message);
   return status;
 }
 
@@ -31,7 +31,7 @@ ExitStatus run(int argc, char** argv) {
   try {
     const ExitStatus status = parse_command_line(commands, argc, argv)();
     if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
-    leave_team();
+    leave_ranks();
     return status;
   } catch (const InputError& error) {
     return fail(ExitStatus::bad_input, error.what());

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/cpu/imaging.hpp"
-#include "kernels/imaging/launch.hpp"
+#include "kernels/imaging/cpu/cpu_imaging.hpp"
+#include "kernels/imaging/dispatch.hpp"
 
 namespace recon {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/cpu/imaging.hpp"
-#include "kernels/imaging/launch.hpp"
+#include "kernels/imaging/cpu/cpu_imaging.hpp"
+#include "kernels/imaging/dispatch.hpp"
 
 namespace recon {
 namespace {

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -1,6 +1,6 @@
 #include "imaging/stereo_features.hpp"
 
-#include "kernels/imaging/launch.hpp"
+#include "kernels/imaging/dispatch.hpp"
 
 namespace recon {
 namespace {

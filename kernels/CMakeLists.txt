@@ -25,16 +25,16 @@ if(RECON_HAS_CUDA)
   target_link_libraries(recon_kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   set_source_files_properties(cuda/cusparse.cpp PROPERTIES COMPILE_DEFINITIONS
                               RECON_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
-  set_source_files_properties(primitives.cpp PROPERTIES LANGUAGE CUDA)
+  set_source_files_properties(runtime/primitives.cpp PROPERTIES LANGUAGE CUDA)
   file(GLOB includes CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} solvers/*.hpp)
   list(TRANSFORM includes REPLACE ".+" "#include \"\\0\"\n")
   string(JOIN "" includes ${includes})
   file(CONFIGURE OUTPUT solver_headers.hpp CONTENT "${includes}")
 else()
-  set_source_files_properties(primitives.cpp PROPERTIES COMPILE_DEFINITIONS
+  set_source_files_properties(runtime/primitives.cpp PROPERTIES COMPILE_DEFINITIONS
                               THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
   if(RECON_SANITIZE) # Thrust 1.17 dispatches on references that it binds to null
-    set_source_files_properties(primitives.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)
+    set_source_files_properties(runtime/primitives.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)
   endif()
 endif()
 

@@ -1,14 +1,14 @@
 #include "recon/pipeline.hpp"
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
+#include "recon/calibration/element_delays.hpp"
+#include "recon/calibration/time_offset.hpp"
+#include "recon/core/statistics.hpp"
+#include "recon/geometry/coverage.hpp"
 #include "recon/geometry/default_grid.hpp"
-#include "recon/plan.hpp"
-#include "recon/preparation/coverage.hpp"
-#include "recon/preparation/time_offset.hpp"
-#include "recon/preparation/unit_checks.hpp"
-#include "recon/sampling.hpp"
-#include "recon/shared_inversion.hpp"
-#include "recon/signals/element_delays.hpp"
+#include "recon/scan/unit_checks.hpp"
+#include "recon/traveltime/distributed_inversion.hpp"
+#include "recon/traveltime/inversion_plan.hpp"
 
 namespace recon {
 namespace {
@@ -78,7 +78,7 @@ void require_validation_possible(const Problem& problem, const Limits& limits,
 Result reconstruct(Scan scan, const Settings& settings, const Limits& limits, Stopwatch& stopwatch,
                    const Observer& observer) {
   const std::string name = scan.name;
-  const bool leads = settings.team->leads();
+  const bool leads = settings.team->is_root();
   Result result{prepare(std::move(scan), settings, leads ? observer : Observer{})};
   Problem& problem = result.problem;
   require_validation_possible(problem, limits, name);

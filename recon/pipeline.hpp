@@ -3,12 +3,12 @@
 #include <future>
 #include <optional>
 
-#include "recon/inversion.hpp"
+#include "recon/calibration/pick_and_calibrate.hpp"
+#include "recon/core/stopwatch.hpp"
 #include "recon/metrics/limits.hpp"
-#include "recon/preparation/measure.hpp"
-#include "recon/scan.hpp"
-#include "recon/signals/pick.hpp"
-#include "recon/stopwatch.hpp"
+#include "recon/scan/scan.hpp"
+#include "recon/traveltime/inversion.hpp"
+#include "recon/traveltime/measure.hpp"
 
 namespace recon {
 

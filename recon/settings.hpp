@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "kernels/vec3.hpp"
-#include "recon/signals/settings.hpp"
-#include "recon/team.hpp"
+#include "kernels/geometry/vec3.hpp"
+#include "recon/core/communicator.hpp"
+#include "recon/picking/pick_settings.hpp"
 
 namespace recon {
 
@@ -23,7 +23,7 @@ inline constexpr const char* bent_model = "bent";
 inline constexpr const char* fresnel_model = "fresnel";
 
 /// The straight model that the legs of a bent path follow.
-inline constexpr const char* leg_model = "joseph";
+inline constexpr const char* segment_model = "joseph";
 
 struct RaySettings {
   std::string model = "joseph";  ///< one of ray_model_names()
@@ -37,7 +37,9 @@ struct RaySettings {
   [[nodiscard]] bool refracts() const { return model == bent_model || model == fresnel_model; }
 
   /// Themselves, or those of the straight rays that a refracting model starts from.
-  [[nodiscard]] RaySettings straight() const { return {refracts() ? leg_model : model, storage}; }
+  [[nodiscard]] RaySettings straight() const {
+    return {refracts() ? segment_model : model, storage};
+  }
 };
 
 struct SolverSettings {
@@ -51,7 +53,7 @@ struct Settings {
   std::string device = "auto";
   std::optional<std::size_t> memory_limit;  ///< bytes; unset: what the device has free
   PickSettings picking;
-  Team* team = &team_of_one();  ///< who shares the work
+  Communicator* team = &single_process();  ///< who shares the work
   GridSettings grid;
   RaySettings rays;
   SolverSettings solver;

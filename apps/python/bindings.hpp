@@ -6,7 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "kernels/array.hpp"
+#include "kernels/runtime/array.hpp"
 
 // The package's Python files give these bindings their public form.
 

@@ -1,5 +1,5 @@
 #include "apps/python/bindings.hpp"
-#include "io/version.hpp"
+#include "io/job/version.hpp"
 
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace recon;

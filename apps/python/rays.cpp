@@ -3,8 +3,8 @@
 #include "apps/python/bindings.hpp"
 #include "io/config/config.hpp"
 #include "recon/geometry/default_grid.hpp"
-#include "recon/plan.hpp"
 #include "recon/rays/ray_operator.hpp"
+#include "recon/traveltime/inversion_plan.hpp"
 
 namespace recon::python {
 namespace {

@@ -5,9 +5,9 @@
 #include "io/config/simulation_config.hpp"
 #include "io/files/result_file.hpp"
 #include "io/files/scan_file.hpp"
-#include "io/job.hpp"
-#include "io/outputs/formats.hpp"
-#include "io/summary.hpp"
+#include "io/job/job.hpp"
+#include "io/outputs/result_formats.hpp"
+#include "io/report/summary.hpp"
 
 // Arrays come and go under their names in a scan or result file, by way of such a file in memory.
 // So they meet the same checks as any file.
@@ -16,9 +16,9 @@ namespace recon::python {
 namespace {
 
 /// Traces that stay in the caller's array.
-class ArraySource final : public FrameSource {
+class ArraySource final : public TraceSource {
  public:
-  ArraySource(const FrameSource& checked, InArray array)
+  ArraySource(const TraceSource& checked, InArray array)
       : name_(checked.name()),
         format_(checked.format()),
         traces_(checked.traces()),

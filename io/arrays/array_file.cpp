@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include "io/arrays/mat5.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

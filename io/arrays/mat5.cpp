@@ -1,6 +1,6 @@
 #include "io/arrays/mat5.hpp"
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 #ifdef RECON_HAS_MATIO
 #include <matio.h>

@@ -5,7 +5,7 @@
 #include <array>
 #include <istream>
 
-#include "kernels/portable.hpp"
+#include "kernels/runtime/portable.hpp"
 
 namespace recon {
 

@@ -4,7 +4,7 @@
 
 #include "io/arrays/mat5.hpp"
 #include "io/arrays/mat5_bytes.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

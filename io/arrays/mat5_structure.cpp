@@ -2,8 +2,8 @@
 
 #include "io/arrays/mat5.hpp"
 #include "io/arrays/mat5_bytes.hpp"
-#include "io/size_limits.hpp"
-#include "kernels/error.hpp"
+#include "io/arrays/size_limits.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

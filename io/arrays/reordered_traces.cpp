@@ -5,7 +5,7 @@
 namespace recon {
 namespace {
 
-class ReorderedTraces final : public FrameSource {
+class ReorderedTraces final : public TraceSource {
  public:
   ReorderedTraces(SharedArray array, Arrangement order, const TraceFormat& format, Index bytes)
       : array_(std::move(array)),
@@ -76,7 +76,7 @@ class ReorderedTraces final : public FrameSource {
 
 }  // namespace
 
-std::shared_ptr<const FrameSource> reordered_traces(SharedArray array, Arrangement order,
+std::shared_ptr<const TraceSource> reordered_traces(SharedArray array, Arrangement order,
                                                     const TraceFormat& format, Index block_bytes) {
   return std::make_shared<ReorderedTraces>(std::move(array), std::move(order), format, block_bytes);
 }

@@ -1,7 +1,7 @@
 #include "io/arrays/stored_array.hpp"
 
-#include "io/size_limits.hpp"
-#include "kernels/error.hpp"
+#include "io/arrays/size_limits.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

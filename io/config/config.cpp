@@ -4,10 +4,10 @@
 
 #include "io/config/input_config.hpp"
 #include "io/config/pick_config.hpp"
-#include "io/lower_case.hpp"
-#include "io/outputs/formats.hpp"
+#include "io/outputs/result_formats.hpp"
+#include "io/text/lower_case.hpp"
+#include "recon/optimize/solver.hpp"
 #include "recon/rays/ray_operator.hpp"
-#include "recon/solvers/solver.hpp"
 
 namespace recon {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "io/config/setting.hpp"
 #include "io/inputs/input.hpp"
-#include "recon/inversion.hpp"
 #include "recon/metrics/limits.hpp"
 #include "recon/settings.hpp"
+#include "recon/traveltime/inversion.hpp"
 
 namespace recon {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/config/setting.hpp"
-#include "recon/signals/settings.hpp"
+#include "recon/picking/pick_settings.hpp"
 
 namespace recon {
 

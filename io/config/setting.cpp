@@ -7,8 +7,8 @@
 #include <set>
 
 #include "io/config/yaml_tree.hpp"
-#include "io/lower_case.hpp"
-#include "kernels/error.hpp"
+#include "io/text/lower_case.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/units.hpp"
+#include "io/text/units.hpp"
 
 namespace recon {
 

@@ -5,9 +5,9 @@
 #include "io/config/config.hpp"
 #include "io/config/input_config.hpp"
 #include "io/files/scan_file.hpp"
-#include "recon/phantoms/arrays.hpp"
-#include "recon/phantoms/catalogue.hpp"
-#include "recon/preparation/reference.hpp"
+#include "recon/scan/reference_medium.hpp"
+#include "recon/simulation/arrays.hpp"
+#include "recon/simulation/catalogue.hpp"
 
 namespace recon {
 namespace {
@@ -41,7 +41,7 @@ void add_movement(const Setting& array, ScanGeometry& geometry) {
   const Setting poses = array["poses"];
   const Setting slices = array["slices"];
   if (!poses && !slices) return;
-  if ((poses && slices) || geometry.has_shot_axis()) {
+  if ((poses && slices) || geometry.has_position_axis()) {
     array.refuse("the array may move in one way only: by poses, by slices, or as its file says");
   }
   if (poses) {

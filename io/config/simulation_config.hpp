@@ -4,7 +4,7 @@
 
 #include "io/config/setting.hpp"
 #include "io/inputs/input.hpp"
-#include "recon/phantoms/simulate.hpp"
+#include "recon/simulation/simulate.hpp"
 
 namespace recon {
 

@@ -7,8 +7,8 @@
 #include <sstream>
 #include <utility>
 
-#include "io/size_limits.hpp"
-#include "kernels/error.hpp"
+#include "io/arrays/size_limits.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "imaging/colormap.hpp"
 #include "io/figure/font.hpp"
-#include "io/png.hpp"
+#include "io/images/png.hpp"
 
 namespace recon {
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "io/png.hpp"
-#include "recon/maps.hpp"
+#include "io/images/png.hpp"
+#include "recon/scan/maps.hpp"
 
 namespace recon {
 

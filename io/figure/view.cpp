@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "kernels/cpu/tasks.hpp"
-#include "recon/sampling.hpp"
+#include "kernels/runtime/tasks.hpp"
+#include "recon/core/statistics.hpp"
 
 namespace recon {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "io/figure/plot.hpp"
-#include "recon/maps.hpp"
+#include "recon/scan/maps.hpp"
 
 // Cuts through maps, for the figure and the report.
 

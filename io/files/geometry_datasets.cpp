@@ -1,8 +1,8 @@
 #include "io/files/geometry_datasets.hpp"
 
+#include "io/arrays/size_limits.hpp"
 #include "io/files/pair_datasets.hpp"
-#include "io/size_limits.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {
@@ -125,7 +125,7 @@ ScanGeometry read_geometry(const Parts& parts) {
     throw InputError("{} has both /geometry/poses and /geometry/slice_z; keep one", parts.name);
   }
   read_pairs(parts, geometry);
-  if (const double count = double(geometry.shots()) * double(geometry.per_shot());
+  if (const double count = double(geometry.positions()) * double(geometry.per_position());
       count > most_measurements) {
     throw InputError(
         "{}: the geometry makes {:.3g} measurements, over the limit of {:.3g}; list "
@@ -137,15 +137,15 @@ ScanGeometry read_geometry(const Parts& parts) {
 
 std::vector<Axis> measurement_axes(const ScanGeometry& geometry, Sharing sharing) {
   std::vector<Axis> axes;
-  if (geometry.has_shot_axis()) {
-    axes.push_back(Axis::of(geometry.poses.empty() ? "slice" : "pose", geometry.shots()));
-    axes[0].optional = sharing == Sharing::between_shots;
+  if (geometry.has_position_axis()) {
+    axes.push_back(Axis::of(geometry.poses.empty() ? "slice" : "pose", geometry.positions()));
+    axes[0].optional = sharing == Sharing::between_positions;
   }
   if (geometry.pairs.empty()) {
     axes.push_back(Axis::of("emitter", std::ssize(geometry.emitters)));
     axes.push_back(Axis::of("receiver", std::ssize(geometry.receivers)));
   } else {
-    axes.push_back(Axis::of("pair", geometry.per_shot()));
+    axes.push_back(Axis::of("pair", geometry.per_position()));
   }
   return axes;
 }
@@ -156,7 +156,7 @@ void write_geometry(const hdf5::File& file, const ScanGeometry& geometry) {
   if (!geometry.pairs.empty()) write_pairs(file, "/pairs", geometry.pairs);
   if (!geometry.poses.empty()) write_poses(file, geometry.poses);
   if (!geometry.slice_z.empty()) {
-    file.write("/geometry/slice_z", geometry.slice_z, {geometry.shots()})
+    file.write("/geometry/slice_z", geometry.slice_z, {geometry.positions()})
         .set_attribute("units", "m");
   }
 }

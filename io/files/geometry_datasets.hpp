@@ -7,7 +7,7 @@ namespace recon {
 
 ScanGeometry read_geometry(const Parts& parts);
 
-enum class Sharing { none, between_shots };
+enum class Sharing { none, between_positions };
 
 /// Those of the scan's times and losses.
 std::vector<Axis> measurement_axes(const ScanGeometry& geometry, Sharing sharing);

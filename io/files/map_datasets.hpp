@@ -5,7 +5,7 @@
 
 #include "io/hdf5/hdf5.hpp"
 #include "io/inputs/parts.hpp"
-#include "recon/maps.hpp"
+#include "recon/scan/maps.hpp"
 
 // Maps and their axes, as scan, result and matrix files hold them.
 

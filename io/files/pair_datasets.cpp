@@ -3,7 +3,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {
@@ -62,7 +62,7 @@ bool lists_rays(const Parts& parts, const ScanGeometry& geometry) {
   for (const char* key : {"delay", "tof", "signals"}) {
     const Part* const part = parts.find(key);
     if (part == nullptr) continue;
-    std::vector<Axis> axes{Axis::of("shot", geometry.shots()), Axis::of("pair", rays)};
+    std::vector<Axis> axes{Axis::of("shot", geometry.positions()), Axis::of("pair", rays)};
     if (std::string_view(key) == "signals") axes.push_back({"time", 2});
     return part->array && !part->native && !arrangements(*part->array, axes).empty();
   }

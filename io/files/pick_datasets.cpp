@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "io/units.hpp"
+#include "io/text/units.hpp"
 
 namespace recon {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/hdf5/hdf5.hpp"
-#include "recon/signals/pick.hpp"
+#include "recon/calibration/pick_and_calibrate.hpp"
 
 namespace recon {
 

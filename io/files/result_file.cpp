@@ -3,9 +3,9 @@
 #include "io/files/map_datasets.hpp"
 #include "io/files/pair_datasets.hpp"
 #include "io/files/pick_datasets.hpp"
-#include "io/inputs/formats.hpp"
-#include "io/version.hpp"
-#include "kernels/error.hpp"
+#include "io/inputs/input_formats.hpp"
+#include "io/job/version.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <string>
 
-#include "io/output_file.hpp"
+#include "io/outputs/output_file.hpp"
 #include "recon/pipeline.hpp"
-#include "recon/scan_matrix.hpp"
+#include "recon/traveltime/scan_matrix.hpp"
 
 namespace recon {
 

@@ -1,12 +1,12 @@
 #include "io/files/scan_file.hpp"
 
+#include "io/arrays/size_limits.hpp"
 #include "io/files/geometry_datasets.hpp"
 #include "io/files/map_datasets.hpp"
 #include "io/files/signal_datasets.hpp"
-#include "io/inputs/formats.hpp"
-#include "io/size_limits.hpp"
-#include "io/version.hpp"
-#include "kernels/error.hpp"
+#include "io/inputs/input_formats.hpp"
+#include "io/job/version.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {
@@ -19,9 +19,9 @@ std::vector<float> read_values(const Parts& parts, const char* key, Quantity qua
   const Arrangement order =
       part->arrange(measurement_axes(geometry, sharing), "the geometry calls for");
   std::vector<float> values = part->read<float>(order, quantity);
-  if (std::ssize(values) == geometry.shots() * geometry.per_shot()) return values;
-  std::vector<float> repeated = large_vector<float>(geometry.shots() * values.size());
-  for (Index shot = 0; shot < geometry.shots(); ++shot) {
+  if (std::ssize(values) == geometry.positions() * geometry.per_position()) return values;
+  std::vector<float> repeated = large_vector<float>(geometry.positions() * values.size());
+  for (Index shot = 0; shot < geometry.positions(); ++shot) {
     std::ranges::copy(values, &repeated[shot * values.size()]);
   }
   return repeated;
@@ -36,11 +36,11 @@ void require_room(const Parts& parts, const ScanGeometry& geometry) {
     if (part == nullptr) continue;
     each += 8;
     // A wrong shape is the likelier fault, and the more useful to hear of.
-    std::ignore =
-        part->arrange(measurement_axes(geometry, Sharing::between_shots), "the geometry calls for");
+    std::ignore = part->arrange(measurement_axes(geometry, Sharing::between_positions),
+                                "the geometry calls for");
   }
-  const Index count = geometry.shots() * geometry.per_shot();
-  const Index rays = geometry.slice_z.empty() ? count : geometry.per_shot();
+  const Index count = geometry.positions() * geometry.per_position();
+  const Index rays = geometry.slice_z.empty() ? count : geometry.per_position();
   require_memory(
       each * double(count) + 16 * double(rays),
       fmt::format("{}: a scan of the shape {}", parts.name, hdf5::to_string(geometry.shape())));
@@ -51,8 +51,8 @@ Readings read_readings(const Parts& parts, const ScanGeometry& geometry) {
       .tof = read_values(parts, "tof", Quantity::time, geometry),
       .delay = read_values(parts, "delay", Quantity::time, geometry),
       .reference_tof =
-          read_values(parts, "reference.tof", Quantity::time, geometry, Sharing::between_shots),
-      .sigma = read_values(parts, "sigma", Quantity::time, geometry, Sharing::between_shots),
+          read_values(parts, "reference.tof", Quantity::time, geometry, Sharing::between_positions),
+      .sigma = read_values(parts, "sigma", Quantity::time, geometry, Sharing::between_positions),
       .loss = read_values(parts, "loss", Quantity::loss, geometry)};
   if (const Part* const loss = parts.find("loss")) {
     const auto frequency = loss->number("frequency");

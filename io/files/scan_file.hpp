@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "io/inputs/input.hpp"
-#include "io/output_file.hpp"
-#include "recon/scan.hpp"
+#include "io/outputs/output_file.hpp"
+#include "recon/scan/scan.hpp"
 
 namespace recon {
 

@@ -1,10 +1,10 @@
 #include "io/files/signal_datasets.hpp"
 
 #include "io/arrays/reordered_traces.hpp"
+#include "io/arrays/size_limits.hpp"
 #include "io/files/geometry_datasets.hpp"
-#include "io/size_limits.hpp"
-#include "kernels/device.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/device.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {
@@ -42,7 +42,7 @@ TraceFormat read_format(const Part& part, int samples, const TraceFormat& fallba
   return format;
 }
 
-class DatasetSource final : public FrameSource {
+class DatasetSource final : public TraceSource {
  public:
   DatasetSource(hdf5::Dataset dataset, const TraceFormat& format)
       : dataset_(std::move(dataset)),
@@ -67,7 +67,7 @@ class DatasetSource final : public FrameSource {
   Index traces_;
 };
 
-std::shared_ptr<const FrameSource> stream(const SharedArray& array, const Arrangement& order,
+std::shared_ptr<const TraceSource> stream(const SharedArray& array, const Arrangement& order,
                                           const TraceFormat& format) {
   const bool time_last = order.stored.back() + 1 == std::ssize(array->shape());
   const hdf5::Dataset* const dataset = array->dataset();
@@ -79,20 +79,21 @@ std::shared_ptr<const FrameSource> stream(const SharedArray& array, const Arrang
 }
 
 /// `object` is null for the object's own signals.
-std::shared_ptr<const FrameSource> open_source(const Parts& parts, const char* key,
+std::shared_ptr<const TraceSource> open_source(const Parts& parts, const char* key,
                                                const ScanGeometry& geometry,
-                                               const FrameSource* object) {
+                                               const TraceSource* object) {
   const Part* const part = parts.find(key);
   if (part == nullptr) return nullptr;
   if (const auto& source = part->traces) {
-    const Index all = geometry.shots() * geometry.per_shot();
-    if (source->traces() == all || (object != nullptr && source->traces() == geometry.per_shot()))
+    const Index all = geometry.positions() * geometry.per_position();
+    if (source->traces() == all ||
+        (object != nullptr && source->traces() == geometry.per_position()))
       return source;
     throw InputError("{} has {} traces, but the geometry calls for {}; make them agree",
                      source->name(), source->traces(), all);
   }
   std::vector<Axis> axes =
-      measurement_axes(geometry, object != nullptr ? Sharing::between_shots : Sharing::none);
+      measurement_axes(geometry, object != nullptr ? Sharing::between_positions : Sharing::none);
   axes.push_back({"time", 2, INT64_MAX});
   const Arrangement order = part->arrange(axes, "the geometry calls for");
   if (order.lengths.back() > most_samples) {
@@ -106,11 +107,11 @@ std::shared_ptr<const FrameSource> open_source(const Parts& parts, const char* k
   return stream(part->array, order, read_format(*part, samples, fallback));
 }
 
-void write_source(const hdf5::File& file, const char* name, const FrameSource& source,
+void write_source(const hdf5::File& file, const char* name, const TraceSource& source,
                   const ScanGeometry& geometry) {
   const TraceFormat format = source.format();
   hdf5::Shape shape = geometry.shape();
-  if (source.traces() < geometry.shots() * geometry.per_shot()) shape.erase(shape.begin());
+  if (source.traces() < geometry.positions() * geometry.per_position()) shape.erase(shape.begin());
   shape.push_back(format.samples);
   const hdf5::Dataset dataset = file.create_dataset(name, number_type(format.type), shape);
   dataset.set_attribute("sampling_rate", format.sampling_rate);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/inputs/parts.hpp"
-#include "recon/scan.hpp"
+#include "recon/scan/scan.hpp"
 
 namespace recon {
 

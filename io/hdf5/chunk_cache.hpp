@@ -6,7 +6,7 @@
 #include <memory>
 #include <mutex>
 
-#include "kernels/array.hpp"
+#include "kernels/runtime/array.hpp"
 
 namespace recon::hdf5 {
 

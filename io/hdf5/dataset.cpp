@@ -6,9 +6,9 @@
 
 #include <cstring>
 
+#include "io/arrays/size_limits.hpp"
 #include "io/hdf5/direct_reader.hpp"
-#include "io/size_limits.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon::hdf5 {
 namespace {

@@ -8,7 +8,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "kernels/cpu/tasks.hpp"
+#include "kernels/runtime/tasks.hpp"
 
 namespace recon::hdf5 {
 namespace {

@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "io/hdf5/hdf5.hpp"
-#include "io/version.hpp"
-#include "kernels/error.hpp"
+#include "io/job/version.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon::hdf5 {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "io/hdf5/slabs.hpp"
-#include "kernels/cpu/large_vector.hpp"
+#include "kernels/runtime/large_vector.hpp"
 
 /// The part of HDF5 that recon uses. The library prints nothing: a failure throws InputError in a
 /// file being read and Error in one being written, naming the file and the object.
@@ -113,7 +113,7 @@ class File : public Object {
   static File open(const std::filesystem::path& path);
 
   /// Creates or empties `path`, marked as written by recon; messages call it `shown_as`.
-  /// To write an output, use write_hdf5 in io/output_file.hpp.
+  /// To write an output, use write_hdf5 in io/outputs/output_file.hpp.
   static File create(const std::filesystem::path& path, const std::filesystem::path& shown_as);
 
   /// Opens for writing a file that `create` made.

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "io/arrays/size_limits.hpp"
 #include "io/hdf5/hdf5.hpp"
-#include "io/size_limits.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon::hdf5 {
 namespace {

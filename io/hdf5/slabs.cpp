@@ -8,7 +8,7 @@
 #include <limits>
 #include <numeric>
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon::hdf5 {
 namespace {

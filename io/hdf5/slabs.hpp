@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "kernels/portable.hpp"
+#include "kernels/runtime/portable.hpp"
 
 namespace recon::hdf5 {
 

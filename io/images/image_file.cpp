@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "io/lower_case.hpp"
-#include "io/png.hpp"
+#include "io/images/png.hpp"
+#include "io/text/lower_case.hpp"
 
 namespace recon {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/png.hpp"
+#include "io/images/png.hpp"
 
 namespace recon {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "imaging/value_range.hpp"
 #include "io/images/image_file.hpp"
-#include "io/output_file.hpp"
+#include "io/outputs/output_file.hpp"
 
 namespace recon {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "io/images/image_file.hpp"
-#include "io/inputs/text.hpp"
+#include "io/text/text.hpp"
 
 namespace recon {
 namespace {

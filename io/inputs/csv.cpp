@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "io/inputs/formats.hpp"
-#include "io/inputs/text.hpp"
-#include "kernels/cpu/tasks.hpp"
-#include "kernels/error.hpp"
+#include "io/inputs/input_formats.hpp"
+#include "io/text/text.hpp"
+#include "kernels/runtime/error.hpp"
+#include "kernels/runtime/tasks.hpp"
 
 namespace recon {
 namespace {

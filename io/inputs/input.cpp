@@ -1,7 +1,7 @@
 #include "io/inputs/input.hpp"
 
-#include "io/inputs/formats.hpp"
-#include "kernels/error.hpp"
+#include "io/inputs/input_formats.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -1,6 +1,6 @@
 // Ring scans in the layout of the Karmanos Cancer Institute's data sets.
 
-#include "io/inputs/formats.hpp"
+#include "io/inputs/input_formats.hpp"
 
 namespace recon {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/inputs/formats.hpp"
+#include "io/inputs/input_formats.hpp"
 
 // The 3D USCT II and III scanners of the Karlsruhe Institute of Technology. Their elements sit in
 // modules (TAS), and files count modules, elements and positions from 1.
@@ -37,7 +37,7 @@ inline constexpr double sampling_rate = 10e6;
 
 /// The A-scans of an experiment. `frames` has a file for each emitter in each position, or an empty
 /// path where there is none.
-std::shared_ptr<const FrameSource> open_frames(std::string name,
+std::shared_ptr<const TraceSource> open_frames(std::string name,
                                                std::vector<std::filesystem::path> frames,
                                                Elements receivers, Encoding encoding);
 

@@ -2,11 +2,11 @@
 #include <numbers>
 #include <set>
 
+#include "io/arrays/size_limits.hpp"
 #include "io/inputs/kit.hpp"
-#include "io/inputs/text.hpp"
-#include "io/size_limits.hpp"
-#include "kernels/error.hpp"
-#include "recon/sampling.hpp"
+#include "io/text/text.hpp"
+#include "kernels/runtime/error.hpp"
+#include "recon/core/statistics.hpp"
 
 namespace recon {
 namespace kit {

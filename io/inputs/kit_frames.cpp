@@ -2,10 +2,10 @@
 #include <complex>
 #include <unsupported/Eigen/FFT>
 
+#include "io/arrays/size_limits.hpp"
 #include "io/inputs/kit.hpp"
-#include "io/size_limits.hpp"
-#include "kernels/cpu/tasks.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
+#include "kernels/runtime/tasks.hpp"
 
 namespace recon::kit {
 namespace {
@@ -44,7 +44,7 @@ Index samples_in(const StoredArray& scans) {
   return scans.shape().empty() ? 0 : scans.shape().back();
 }
 
-class KitFrames final : public FrameSource {
+class KitFrames final : public TraceSource {
  public:
   KitFrames(std::string name, std::vector<fs::path> frames, Elements receivers, Encoding encoding)
       : name_(std::move(name)),
@@ -158,7 +158,7 @@ class KitFrames final : public FrameSource {
 
 }  // namespace
 
-std::shared_ptr<const FrameSource> open_frames(std::string name, std::vector<fs::path> frames,
+std::shared_ptr<const TraceSource> open_frames(std::string name, std::vector<fs::path> frames,
                                                Elements receivers, Encoding encoding) {
   return std::make_shared<KitFrames>(std::move(name), std::move(frames), std::move(receivers),
                                      encoding);

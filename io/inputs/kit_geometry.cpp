@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "io/inputs/kit.hpp"
-#include "io/inputs/text.hpp"
-#include "kernels/error.hpp"
+#include "io/text/text.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace kit {

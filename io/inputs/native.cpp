@@ -1,8 +1,8 @@
 // Recon's own scan file, and any other file of arrays as far as it uses the same names.
 
-#include "io/inputs/formats.hpp"
-#include "io/version.hpp"
-#include "kernels/error.hpp"
+#include "io/inputs/input_formats.hpp"
+#include "io/job/version.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "io/arrays/arrangement.hpp"
-#include "io/units.hpp"
-#include "recon/signals/frame_source.hpp"
+#include "io/text/units.hpp"
+#include "recon/scan/trace_source.hpp"
 
 // Every input format yields a scan's parts. Checking and converting them is common to all.
 
@@ -26,7 +26,7 @@ struct Part {
   /// Of a scan or result file, whose order of axes is laid down and so is not inferred.
   bool native = false;
   /// In place of the array, signals that only their own format can decode.
-  std::shared_ptr<const FrameSource> traces;
+  std::shared_ptr<const TraceSource> traces;
   std::string key;  ///< under `input` in a config, such as "reference.tof"
 
   [[nodiscard]] std::string where() const { return array ? array->where() : traces->name(); }

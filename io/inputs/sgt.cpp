@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/inputs/formats.hpp"
-#include "io/inputs/text.hpp"
-#include "kernels/error.hpp"
+#include "io/inputs/input_formats.hpp"
+#include "io/text/text.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

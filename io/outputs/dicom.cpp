@@ -1,6 +1,6 @@
 // A folder for each map, with a Secondary Capture image for each slice.
 
-#include "io/outputs/formats.hpp"
+#include "io/outputs/result_formats.hpp"
 
 #ifdef RECON_HAS_GDCM
 #include <gdcmWriter.h>
@@ -11,8 +11,8 @@
 #include <random>
 #include <sstream>
 
-#include "io/version.hpp"
-#include "kernels/error.hpp"
+#include "io/job/version.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/outputs/formats.hpp"
+#include "io/outputs/result_formats.hpp"
 
 #ifdef RECON_HAS_NIFTI
 #include <nifti2_io.h>
@@ -6,10 +6,10 @@
 
 #include <cstring>
 
-#include "io/lower_case.hpp"
-#include "io/version.hpp"
-#include "kernels/cpu/tasks.hpp"
-#include "kernels/error.hpp"
+#include "io/job/version.hpp"
+#include "io/text/lower_case.hpp"
+#include "kernels/runtime/error.hpp"
+#include "kernels/runtime/tasks.hpp"
 
 namespace recon {
 namespace {

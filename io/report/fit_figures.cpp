@@ -2,7 +2,7 @@
 
 #include "io/report/markup.hpp"
 #include "io/report/report.hpp"
-#include "recon/sampling.hpp"
+#include "recon/core/statistics.hpp"
 
 namespace recon {
 namespace {

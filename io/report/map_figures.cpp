@@ -4,7 +4,7 @@
 #include "io/figure/view.hpp"
 #include "io/report/markup.hpp"
 #include "io/report/report.hpp"
-#include "kernels/cpu/tasks.hpp"
+#include "kernels/runtime/tasks.hpp"
 
 namespace recon {
 namespace {

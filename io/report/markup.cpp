@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/cpu/tasks.hpp"
+#include "kernels/runtime/tasks.hpp"
 
 namespace recon {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "io/job/version.hpp"
 #include "io/report/markup.hpp"
-#include "io/version.hpp"
 
 namespace recon {
 namespace {

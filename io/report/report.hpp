@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/outputs/formats.hpp"
+#include "io/outputs/result_formats.hpp"
 
 namespace recon {
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "kernels/cuda/context.hpp"
+#include "kernels/cuda/cuda_backend.hpp"
 
 namespace recon::cuda {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "kernels/array.hpp"
+#include "kernels/runtime/array.hpp"
 
 namespace recon::cuda {
 

@@ -1,7 +1,7 @@
 #include <map>
 #include <vector>
 
-#include "kernels/cuda/context.hpp"
+#include "kernels/cuda/cuda_backend.hpp"
 #include "kernels/imaging/bodies.hpp"
 #include "kernels/imaging/gpu.hpp"
 

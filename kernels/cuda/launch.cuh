@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/cuda/context.hpp"
-#include "kernels/launch.hpp"
+#include "kernels/cuda/cuda_backend.hpp"
+#include "kernels/runtime/launch.hpp"
 
 namespace recon::cuda {
 

@@ -1,6 +1,6 @@
 #include "kernels/cuda/reduce.cuh"
-#include "kernels/rays/matrix.hpp"
 #include "kernels/rays/ray_groups.hpp"
+#include "kernels/rays/trace_matrix.hpp"
 
 RECON_CUDA_FOR_EACH(recon::KeyRays);
 RECON_CUDA_FOR_EACH(recon::MarkLastOfKey);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernels/array.hpp"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/reduce.hpp"
+#include "kernels/runtime/array.hpp"
+#include "kernels/runtime/reduce.hpp"
 
 namespace recon::cuda {
 

@@ -1,5 +1,5 @@
 #include "kernels/cuda/reduce.cuh"
-#include "kernels/refraction/legs.hpp"
+#include "kernels/refraction/path_segments.hpp"
 #include "kernels/refraction/radial_filter.hpp"
 #include "kernels/refraction/time_fields.hpp"
 
@@ -14,10 +14,10 @@ RECON_CUDA_FOR_EACH(recon::ReadDelays);
 RECON_CUDA_REDUCE(recon::Add, recon::CountFailures);
 RECON_CUDA_REDUCE(recon::Add, recon::SumMisfit);
 RECON_CUDA_FOR_EACH(recon::Mix);
-RECON_CUDA_FOR_EACH(recon::CountLegs);
-RECON_CUDA_FOR_EACH(recon::FillLegs);
-RECON_CUDA_FOR_EACH(recon::AddLegs);
-RECON_CUDA_FOR_EACH(recon::CopyToLegs);
+RECON_CUDA_FOR_EACH(recon::CountPathSegments);
+RECON_CUDA_FOR_EACH(recon::FillPathSegments);
+RECON_CUDA_FOR_EACH(recon::AddPathSegments);
+RECON_CUDA_FOR_EACH(recon::CopyToPathSegments);
 
 namespace recon::cuda {
 namespace {

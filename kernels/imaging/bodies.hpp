@@ -8,7 +8,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/portable.hpp"
+#include "kernels/runtime/portable.hpp"
 
 #define GLOBAL
 #define LOCAL

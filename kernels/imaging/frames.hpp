@@ -4,7 +4,7 @@
 #include <string>
 #include <type_traits>
 
-#include "kernels/array.hpp"
+#include "kernels/runtime/array.hpp"
 
 namespace recon {
 

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon::gpu {
 

@@ -3,8 +3,8 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "kernels/device.hpp"
-#include "kernels/portable.hpp"
+#include "kernels/runtime/device.hpp"
+#include "kernels/runtime/portable.hpp"
 
 namespace recon::gpu {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "kernels/arithmetic.hpp"
-#include "kernels/grid.hpp"
+#include "kernels/geometry/grid.hpp"
+#include "kernels/runtime/arithmetic.hpp"
 
 // A straight ray is followed along its major axis, the one on which it passes the most voxels. Each
 // layer of voxels across that axis is a slab, with coordinates u and v. Within one slab a ray

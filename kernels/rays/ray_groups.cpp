@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "kernels/launch.hpp"
-#include "kernels/primitives.hpp"
+#include "kernels/runtime/launch.hpp"
+#include "kernels/runtime/primitives.hpp"
 
 namespace recon {
 namespace {

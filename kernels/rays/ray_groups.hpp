@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/rays/ray_ends.hpp"
-#include "kernels/sparse.hpp"
+#include "kernels/sparse/sparse.hpp"
 
 namespace recon {
 

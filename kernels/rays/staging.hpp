@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/rays/tiled_rays.hpp"
-#include "kernels/reduce.hpp"
+#include "kernels/runtime/reduce.hpp"
 
 // Kernel bodies on either side of a tiled product: voxels to cells and back, rows to paths and
 // back.

@@ -1,8 +1,8 @@
 #include "kernels/rays/tiled_rays.hpp"
 
-#include "kernels/launch.hpp"
-#include "kernels/primitives.hpp"
 #include "kernels/rays/tiled_setup.hpp"
+#include "kernels/runtime/launch.hpp"
+#include "kernels/runtime/primitives.hpp"
 
 namespace recon {
 

@@ -5,7 +5,7 @@
 #include "kernels/rays/models.hpp"
 #include "kernels/rays/ray_groups.hpp"
 #include "kernels/rays/tiling.hpp"
-#include "kernels/sparse.hpp"
+#include "kernels/sparse/sparse.hpp"
 
 namespace recon {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "kernels/interpolate.hpp"
-#include "kernels/reduce.hpp"
+#include "kernels/geometry/interpolate.hpp"
+#include "kernels/runtime/reduce.hpp"
 
 // The eikonal equation |∇T| = n on a lattice of unit cells, by fast sweeping (Zhao, Mathematics of
 // Computation 74, 2005) with second-order upwind differences. T is split into n(source)·distance,

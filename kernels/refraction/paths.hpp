@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/rays/ray_ends.hpp"
-#include "kernels/reduce.hpp"
 #include "kernels/refraction/eikonal.hpp"
+#include "kernels/runtime/reduce.hpp"
 
 // A bent path is a chain of straight legs. Only the knots between the legs are kept.
 

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "kernels/array.hpp"
-#include "kernels/grid.hpp"
-#include "kernels/launch.hpp"
+#include "kernels/geometry/grid.hpp"
+#include "kernels/runtime/array.hpp"
+#include "kernels/runtime/launch.hpp"
 
 namespace recon {
 

@@ -1,6 +1,6 @@
 #include "kernels/refraction/time_fields.hpp"
 
-#include "kernels/cpu/tasks.hpp"
+#include "kernels/runtime/tasks.hpp"
 #include "kernels/solvers/common.hpp"
 
 namespace recon {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/array.hpp"
 #include "kernels/refraction/eikonal.hpp"
+#include "kernels/runtime/array.hpp"
 
 namespace recon {
 

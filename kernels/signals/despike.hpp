@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/arithmetic.hpp"
+#include "kernels/runtime/arithmetic.hpp"
 
 namespace recon {
 

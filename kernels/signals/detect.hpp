@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "kernels/signals/crew.hpp"
+#include "kernels/signals/thread_group.hpp"
 #include "kernels/signals/types.hpp"
 
 namespace recon {
@@ -41,7 +41,7 @@ struct Analytic {
   [[nodiscard]] RECON_KERNEL float power(int t) const { return re[t] * re[t] + im[t] * im[t]; }
 
   [[nodiscard]] RECON_KERNEL float energy(int first, int last) const {
-    return crew::sum(first, last, [*this](int t) { return power(t); });
+    return thread_group::sum(first, last, [*this](int t) { return power(t); });
   }
 
   /// Σ this(t + lag) · conj(other(t))
@@ -50,8 +50,10 @@ struct Analytic {
     const float* const b = im;
     const float* const c = other.re;
     const float* const d = other.im;
-    return {crew::sum(first, last, [=](int t) { return a[t + lag] * c[t] + b[t + lag] * d[t]; }),
-            crew::sum(first, last, [=](int t) { return b[t + lag] * c[t] - a[t + lag] * d[t]; })};
+    return {thread_group::sum(first, last,
+                              [=](int t) { return a[t + lag] * c[t] + b[t + lag] * d[t]; }),
+            thread_group::sum(first, last,
+                              [=](int t) { return b[t + lag] * c[t] - a[t + lag] * d[t]; })};
   }
 };
 
@@ -91,17 +93,17 @@ struct Detect {
       arrival.noise = lesser(arrival.noise, z.energy(from, from + quarter) / float(quarter));
     }
     const auto power = [z](int t) { return z.power(t); };
-    const float most = crew::largest(first, last, power);
+    const float most = thread_group::largest(first, last, power);
     arrival.heard = most > least_ratio * arrival.noise;
     if (!arrival.heard) return arrival;
 
     const auto first_above = [z](int from, int to, float level) {
-      return crew::first_where(from, to, [=](int t) { return z.power(t) >= level; });
+      return thread_group::first_where(from, to, [=](int t) { return z.power(t) >= level; });
     };
     const float level = greater(threshold * threshold * most, 0.7F * least_ratio * arrival.noise);
     const int front = first_above(first, last, level);
     const int reach = std::min(last, front + width + 1);
-    arrival.power = crew::largest(front, reach, power);
+    arrival.power = thread_group::largest(front, reach, power);
     arrival.peak = first_above(front, reach, 0.9999F * arrival.power);
     const int earliest = std::max(first, arrival.peak - 2 * width);
     const int half = first_above(earliest, arrival.peak, arrival.power / 4);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/signals/crew.hpp"
+#include "kernels/signals/thread_group.hpp"
 #include "kernels/signals/types.hpp"
 
 namespace recon {
@@ -41,7 +41,7 @@ struct Level {
     if (recorded == repeats || recorded == 0) return;
     float* const all = levelled + pair * repeats * columns;
     const float gain = float(repeats) / float(recorded);
-    crew::each(0, repeats * columns, [=](int t) { all[t] *= gain; });
+    thread_group::each(0, repeats * columns, [=](int t) { all[t] *= gain; });
   }
 
  private:
@@ -50,9 +50,9 @@ struct Level {
   };
 
   RECON_KERNEL static Summary summarise(const float* x, int first, int last) {
-    return {-crew::largest(first, last, [=](int t) { return -x[t]; }),
-            crew::largest(first, last, [=](int t) { return x[t]; }),
-            crew::sum(first, last, [=](int t) { return x[t]; })};
+    return {-thread_group::largest(first, last, [=](int t) { return -x[t]; }),
+            thread_group::largest(first, last, [=](int t) { return x[t]; }),
+            thread_group::sum(first, last, [=](int t) { return x[t]; })};
   }
 
   /// Without the two extremes, of which one may be a spike.
@@ -69,7 +69,7 @@ struct Level {
     const float slope =
         (trimmed_mean(x, last - span, span) - start) / float(std::max(1, last - first - span));
     const float middle = float(first) + 0.5F * float(span - 1);
-    crew::each(0, columns, [=](int t) {
+    thread_group::each(0, columns, [=](int t) {
       const float value = x[t] - (start + slope * (float(t) - middle));
       x[t] = ((t >= first) & (t < last)) ? value : 0;
     });
@@ -77,7 +77,7 @@ struct Level {
 
   template <class Sample>
   RECON_KERNEL void convert(const Sample* from, float* to) const {
-    crew::each(0, columns, [=](int t) { to[t] = float(from[t]); });
+    thread_group::each(0, columns, [=](int t) { to[t] = float(from[t]); });
   }
 
   /// A channel may have limits of its own, but a pulse that goes well past them has flat tops.
@@ -86,7 +86,7 @@ struct Level {
     if (is_coarse(low, high)) return false;
     if (is_int16 && greater(high, -low) >= INT16_MAX) return true;
     const auto at_limit = [=](int t) { return float(int(x[t] == low) | int(x[t] == high)); };
-    return crew::sum(gate.first, gate.last, at_limit) > 4;
+    return thread_group::sum(gate.first, gate.last, at_limit) > 4;
   }
 };
 

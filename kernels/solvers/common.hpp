@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernels/arithmetic.hpp"
 #include "kernels/rays/ray_groups.hpp"
-#include "kernels/reduce.hpp"
+#include "kernels/runtime/arithmetic.hpp"
+#include "kernels/runtime/reduce.hpp"
 
 // Kernel bodies that every solver uses.
 
@@ -58,7 +58,7 @@ struct Squares {
 
 /// Over the rows that count: their number, length and size of data (up to `limit`), and their
 /// weight times that size. Marks them, and leaves each one's share of the data term's curvature.
-struct SurveyRows {
+struct SumRowScales {
   const float* data;
   const float* weights;
   const float* lengths;
@@ -150,7 +150,7 @@ RECON_CUDA_FOR_EACH(recon::Residual);
 RECON_CUDA_FOR_EACH(recon::Weigh);
 RECON_CUDA_SUM(recon::Values);
 RECON_CUDA_SUM(recon::Squares);
-RECON_CUDA_SUM(recon::SurveyRows);
+RECON_CUDA_SUM(recon::SumRowScales);
 RECON_CUDA_SUM(recon::BlockSumAndSquare);
 RECON_CUDA_SUM(recon::MeasureChange);
 RECON_CUDA_SUM(recon::SquaredGroupSums);

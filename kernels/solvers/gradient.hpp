@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "kernels/arithmetic.hpp"
-#include "kernels/grid.hpp"
-#include "kernels/reduce.hpp"
+#include "kernels/geometry/grid.hpp"
+#include "kernels/runtime/arithmetic.hpp"
+#include "kernels/runtime/reduce.hpp"
 
 namespace recon {
 

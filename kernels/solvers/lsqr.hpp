@@ -3,7 +3,7 @@
 #include "kernels/solvers/common.hpp"
 #include "kernels/solvers/gradient.hpp"
 
-// The steps of recon/solvers/lsqr.cpp, in the notation of Paige and Saunders. Their u has a part
+// The steps of recon/optimize/lsqr.cpp, in the notation of Paige and Saunders. Their u has a part
 // for the rays and a part for the gradient, and is stored unnormalised.
 
 namespace recon::lsqr {

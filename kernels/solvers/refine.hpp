@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/interpolate.hpp"
-#include "kernels/launch.hpp"
+#include "kernels/geometry/interpolate.hpp"
+#include "kernels/runtime/launch.hpp"
 
 namespace recon {
 

@@ -2,7 +2,7 @@
 
 #include "kernels/solvers/common.hpp"
 
-// The steps of recon/solvers/sart.cpp.
+// The steps of recon/optimize/sart.cpp.
 
 namespace recon::sart {
 

@@ -3,7 +3,7 @@
 #include "kernels/solvers/common.hpp"
 #include "kernels/solvers/gradient.hpp"
 
-// The steps of recon/solvers/tv.cpp.
+// The steps of recon/optimize/tv.cpp.
 
 namespace recon::tv {
 

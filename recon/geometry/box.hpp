@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/vec3.hpp"
+#include "kernels/geometry/vec3.hpp"
 
 namespace recon {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/grid.hpp"
+#include "kernels/geometry/grid.hpp"
 #include "recon/geometry/ray_set.hpp"
 #include "recon/settings.hpp"
 

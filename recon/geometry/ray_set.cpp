@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/cpu/tasks.hpp"
+#include "kernels/runtime/tasks.hpp"
 #include "recon/geometry/spatial_order.hpp"
 
 namespace recon {

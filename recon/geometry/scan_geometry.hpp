@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/vec3.hpp"
+#include "kernels/geometry/vec3.hpp"
 
 namespace recon {
 
@@ -45,11 +45,11 @@ struct ScanGeometry {
   std::vector<Pose> poses;      ///< array to world; may be empty
   std::vector<double> slice_z;  ///< may be empty, and is when there are poses
 
-  [[nodiscard]] bool has_shot_axis() const { return !poses.empty() || !slice_z.empty(); }
-  [[nodiscard]] Index shots() const {
+  [[nodiscard]] bool has_position_axis() const { return !poses.empty() || !slice_z.empty(); }
+  [[nodiscard]] Index positions() const {
     return std::max({Index{1}, Index(poses.size()), Index(slice_z.size())});
   }
-  [[nodiscard]] Index per_shot() const {
+  [[nodiscard]] Index per_position() const {
     return pairs.empty() ? std::ssize(emitters) * std::ssize(receivers) : std::ssize(pairs);
   }
 
@@ -63,12 +63,12 @@ struct ScanGeometry {
     return norm(receivers[ends.receiver] - emitters[ends.emitter]);
   }
   /// Of the scan's measurement `at`, in any shot.
-  [[nodiscard]] double length(Index at) const { return length(pair(at % per_shot())); }
+  [[nodiscard]] double length(Index at) const { return length(pair(at % per_position())); }
 
   /// The shape of the scan's times and losses, slowest axis first.
   [[nodiscard]] std::vector<Index> shape() const {
     std::vector<Index> axes;
-    if (has_shot_axis()) axes.push_back(shots());
+    if (has_position_axis()) axes.push_back(positions());
     if (pairs.empty()) axes.push_back(std::ssize(emitters));
     axes.push_back(pairs.empty() ? std::ssize(receivers) : std::ssize(pairs));
     return axes;

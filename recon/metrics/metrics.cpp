@@ -4,9 +4,9 @@
 #include <map>
 #include <numeric>
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
+#include "recon/core/statistics.hpp"
 #include "recon/metrics/resample.hpp"
-#include "recon/sampling.hpp"
 
 namespace recon {
 namespace {

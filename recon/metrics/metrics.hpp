@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "recon/maps.hpp"
+#include "recon/scan/maps.hpp"
 
 namespace recon {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/cpu/large_vector.hpp"
+#include "kernels/runtime/large_vector.hpp"
 
 namespace recon {
 namespace {

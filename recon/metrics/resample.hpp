@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "recon/maps.hpp"
+#include "recon/scan/maps.hpp"
 
 namespace recon {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "kernels/rays/matrix.hpp"
 #include "kernels/rays/tiled_rays.hpp"
+#include "kernels/rays/trace_matrix.hpp"
 #include "recon/geometry/spatial_order.hpp"
-#include "recon/rays/shared_operator.hpp"
+#include "recon/optimize/distributed_operator.hpp"
 
 namespace recon {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "kernels/grid.hpp"
-#include "kernels/sparse.hpp"
+#include "kernels/geometry/grid.hpp"
+#include "kernels/sparse/sparse.hpp"
 #include "recon/geometry/ray_set.hpp"
-#include "recon/linear_operator.hpp"
+#include "recon/optimize/linear_operator.hpp"
 #include "recon/settings.hpp"
 
 namespace recon {

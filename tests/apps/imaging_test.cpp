@@ -2,7 +2,7 @@
 
 #include "imaging/colormap.hpp"
 #include "io/hdf5/hdf5.hpp"
-#include "io/png.hpp"
+#include "io/images/png.hpp"
 #include "tests/imaging/images.hpp"
 
 namespace recon::testing {

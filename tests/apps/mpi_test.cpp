@@ -1,6 +1,6 @@
 
 #include "io/hdf5/hdf5.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 

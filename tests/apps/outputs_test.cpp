@@ -1,8 +1,8 @@
 #include <cstring>
 
 #include "io/files/scan_file.hpp"
-#include "io/outputs/formats.hpp"
-#include "recon/phantoms/simulate.hpp"
+#include "io/outputs/result_formats.hpp"
+#include "recon/simulation/simulate.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
 

@@ -1,7 +1,7 @@
 #include "io/config/pick_config.hpp"
 #include "io/files/scan_file.hpp"
-#include "recon/phantoms/arrays.hpp"
-#include "recon/phantoms/simulate.hpp"
+#include "recon/simulation/arrays.hpp"
+#include "recon/simulation/simulate.hpp"
 #include "tests/support/files.hpp"
 
 namespace recon::testing {

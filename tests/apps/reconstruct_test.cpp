@@ -1,7 +1,7 @@
 #include "io/files/result_file.hpp"
 #include "io/files/scan_file.hpp"
-#include "io/png.hpp"
-#include "recon/phantoms/simulate.hpp"
+#include "io/images/png.hpp"
+#include "recon/simulation/simulate.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
 

@@ -2,7 +2,7 @@
 // error against the closed form. eikonal_bench.py sets scikit-fmm beside these lines.
 
 #include "tests/benchmarks/workloads.hpp"
-#include "tests/support/gradient.hpp"
+#include "tests/support/linear_medium.hpp"
 
 namespace recon::benchmarks {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <nppi_filtering_functions.h>
 
-#include "kernels/cuda/context.hpp"
+#include "kernels/cuda/cuda_backend.hpp"
 #include "kernels/imaging/bodies.hpp"
 #include "tests/benchmarks/imaging_timer.hpp"
 

@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "kernels/array.hpp"
+#include "kernels/runtime/array.hpp"
 
 namespace recon {
 

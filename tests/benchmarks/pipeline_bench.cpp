@@ -9,9 +9,9 @@
 
 #include "io/files/result_file.hpp"
 #include "io/files/scan_file.hpp"
-#include "io/summary.hpp"
-#include "recon/phantoms/arrays.hpp"
-#include "recon/phantoms/simulate.hpp"
+#include "io/report/summary.hpp"
+#include "recon/simulation/arrays.hpp"
+#include "recon/simulation/simulate.hpp"
 
 namespace recon {
 namespace {

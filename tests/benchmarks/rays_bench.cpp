@@ -6,11 +6,11 @@
 #include <Eigen/SparseCore>
 #include <functional>
 
-#include "kernels/rays/matrix.hpp"
-#include "recon/plan.hpp"
+#include "kernels/rays/trace_matrix.hpp"
+#include "recon/optimize/solver.hpp"
 #include "recon/rays/bundles.hpp"
 #include "recon/rays/ray_operator.hpp"
-#include "recon/solvers/solver.hpp"
+#include "recon/traveltime/inversion_plan.hpp"
 #include "tests/benchmarks/workloads.hpp"
 #include "tests/support/rays.hpp"
 

@@ -6,10 +6,10 @@
 #include <fstream>
 
 #include "io/files/scan_file.hpp"
-#include "recon/sampling.hpp"
-#include "recon/signals/batches.hpp"
-#include "recon/signals/pick.hpp"
-#include "recon/signals/stream.hpp"
+#include "recon/calibration/pick_and_calibrate.hpp"
+#include "recon/core/statistics.hpp"
+#include "recon/picking/batches.hpp"
+#include "recon/picking/pick_traces.hpp"
 
 namespace recon {
 namespace {
@@ -44,7 +44,7 @@ void dump(const std::filesystem::path& path, const std::vector<T>& values) {
 
 void time_stages(const Scan& scan, const PickPlan& plan, Device device) {
   std::vector<TracePick> picks(scan.signals.object->traces());
-  const double stream = median_seconds(3, [&] { pick_frames(scan, plan, device, 0, picks); });
+  const double stream = median_seconds(3, [&] { pick_traces(scan, plan, device, 0, picks); });
   const double interpret = median_seconds(3, [&] {
     Scan copy = scan;
     interpret_picks(copy, plan, picks);
@@ -81,7 +81,8 @@ void run(const std::string& path, const std::filesystem::path& folder) {
   fmt::print("survey_s {:.3f}\n", median_seconds(3, [&] { plan = plan_picking(scan, {}); }));
 
   Batch batch;
-  Batcher(scan.geometry, plan, scan.geometry.per_shot() / 2, scan.geometry.per_shot()).next(batch);
+  Batcher(scan.geometry, plan, scan.geometry.per_position() / 2, scan.geometry.per_position())
+      .next(batch);
   const Index pairs = std::ssize(batch.pairs);
   std::array<HostWindows, 2> shots;
   shots[0].cut(*scan.signals.object, scan.geometry, plan, batch);

@@ -5,9 +5,9 @@
 #include <numbers>
 #include <string>
 
-#include "kernels/device.hpp"
-#include "kernels/error.hpp"
-#include "kernels/grid.hpp"
+#include "kernels/geometry/grid.hpp"
+#include "kernels/runtime/device.hpp"
+#include "kernels/runtime/error.hpp"
 #include "recon/geometry/ray_set.hpp"
 
 namespace recon::benchmarks {

@@ -8,11 +8,11 @@
 #include <sstream>
 
 #include "io/arrays/mat5.hpp"
+#include "io/arrays/size_limits.hpp"
 #include "io/config/input_config.hpp"
-#include "io/inputs/text.hpp"
-#include "io/size_limits.hpp"
-#include "kernels/cpu/tasks.hpp"
-#include "kernels/error.hpp"
+#include "io/text/text.hpp"
+#include "kernels/runtime/error.hpp"
+#include "kernels/runtime/tasks.hpp"
 
 namespace recon {
 

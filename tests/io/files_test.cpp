@@ -1,7 +1,7 @@
 #include "tests/support/files.hpp"
 
-#include "io/output_file.hpp"
-#include "kernels/error.hpp"
+#include "io/outputs/output_file.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon::testing {
 namespace {

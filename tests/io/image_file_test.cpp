@@ -10,7 +10,7 @@
 #include <random>
 
 #include "io/images/kernel_argument.hpp"
-#include "io/png.hpp"
+#include "io/images/png.hpp"
 #include "tests/support/files.hpp"
 
 namespace recon::testing {

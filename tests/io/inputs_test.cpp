@@ -6,7 +6,7 @@
 #include "io/arrays/array_file.hpp"
 #include "io/arrays/reordered_traces.hpp"
 #include "io/config/input_config.hpp"
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 #include "tests/support/inputs.hpp"
 #include "tests/support/scans.hpp"
 

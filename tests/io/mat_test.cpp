@@ -11,8 +11,8 @@ TEST(MatFiles, AreRead) { GTEST_SKIP() << "built without matio"; }
 #include "io/arrays/array_file.hpp"
 #include "io/arrays/reordered_traces.hpp"
 #include "io/files/result_file.hpp"
-#include "recon/phantoms/simulate.hpp"
-#include "recon/signals/pick.hpp"
+#include "recon/calibration/pick_and_calibrate.hpp"
+#include "recon/simulation/simulate.hpp"
 #include "tests/support/scans.hpp"
 
 namespace recon::testing {
@@ -54,7 +54,7 @@ std::vector<double> counting(std::size_t count) {
   return values;
 }
 
-std::vector<float> all_traces(const FrameSource& source) {
+std::vector<float> all_traces(const TraceSource& source) {
   std::vector<float> values(source.traces() * source.format().samples);
   if (source.format().type == SampleType::float32) {
     source.read(0, source.traces(), values.data());
@@ -177,7 +177,7 @@ struct KitFolder : MatFiles {
   }
 
   /// With the receivers backwards and each at its own gain.
-  void save_signals(const std::string& name, const FrameSource& source,
+  void save_signals(const std::string& name, const TraceSource& source,
                     std::size_t elements) const {
     const std::vector<float> traces = all_traces(source);
     const std::size_t samples = source.format().samples;

@@ -5,7 +5,7 @@
 #include "io/figure/figure.hpp"
 #include "io/figure/plot.hpp"
 #include "io/files/result_file.hpp"
-#include "recon/phantoms/simulate.hpp"
+#include "recon/simulation/simulate.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "kernels/array.hpp"
+#include "kernels/runtime/array.hpp"
 #include "tests/support/devices.hpp"
 
 namespace recon {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "kernels/device.hpp"
+#include "kernels/runtime/device.hpp"
 
 namespace recon::testing {
 

@@ -3,7 +3,7 @@
 #include <numbers>
 #include <random>
 
-#include "recon/measurements.hpp"
+#include "recon/traveltime/measurements.hpp"
 
 namespace recon::testing {
 

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "kernels/error.hpp"
+#include "kernels/runtime/error.hpp"
 
 namespace recon::testing {
 

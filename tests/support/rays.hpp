@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "kernels/grid.hpp"
+#include "kernels/geometry/grid.hpp"
 #include "recon/geometry/ray_set.hpp"
 
 namespace recon::testing {

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "recon/geometry/layout.hpp"
-#include "recon/observer.hpp"
-#include "recon/phantoms/arrays.hpp"
-#include "recon/scan.hpp"
+#include "recon/core/observer.hpp"
+#include "recon/scan/layout.hpp"
+#include "recon/scan/scan.hpp"
+#include "recon/simulation/arrays.hpp"
 
 namespace recon::testing {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <numbers>
 
-#include "recon/scan.hpp"
+#include "recon/scan/scan.hpp"
 
 namespace recon::testing {
 
@@ -16,7 +16,7 @@ inline double burst(double time, double frequency, double cycles = 0.7) {
 }
 
 /// Float traces of value(measurement, time), which share no code with the simulator.
-class FormulaSource final : public FrameSource {
+class FormulaSource final : public TraceSource {
  public:
   using Formula = std::function<double(Index, double)>;
 
@@ -46,7 +46,7 @@ class FormulaSource final : public FrameSource {
 inline Scan formula_scan(const ScanGeometry& geometry, const TraceFormat& format,
                          const FormulaSource::Formula& object,
                          const FormulaSource::Formula& water) {
-  const Index traces = geometry.shots() * geometry.per_shot();
+  const Index traces = geometry.positions() * geometry.per_position();
   Scan scan{.geometry = geometry, .reference_speed = 1500};
   scan.signals.object = std::make_shared<FormulaSource>(traces, format, object);
   if (water) scan.signals.water = std::make_shared<FormulaSource>(traces, format, water);

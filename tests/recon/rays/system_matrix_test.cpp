@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "kernels/primitives.hpp"
+#include "kernels/runtime/primitives.hpp"
 #include "recon/rays/ray_operator.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rays.hpp"

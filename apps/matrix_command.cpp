@@ -1,0 +1,40 @@
+#include "apps/config_options.hpp"
+#include "io/config/config.hpp"
+#include "io/files/result_file.hpp"
+#include "io/files/scan_file.hpp"
+#include "io/report/summary.hpp"
+
+namespace recon {
+namespace {
+
+ExitStatus run(const ConfigOptions& options) {
+  Stopwatch stopwatch;
+  const Config config = read_config(options.load(), Outputs::one_hdf5);
+  const OutputFile output(config.outputs[0], config.input.files(options.file));
+  Scan scan = read_scan(config.input);
+  stopwatch.lap("read");
+  const ScanMatrix matrix = scan_matrix(std::move(scan), config.settings);
+  stopwatch.lap("trace");
+  write_matrix(output, matrix);
+  stopwatch.lap("write");
+  const std::string facts =
+      fmt::format("{}, {} rows, {} columns, {} entries", config.settings.rays.model,
+                  grouped(std::ssize(matrix.pairs)), grouped(volume(matrix.axes.size())),
+                  grouped(std::ssize(matrix.csr.data)));
+  fmt::print("{}{}{}", summary_line("Rays", facts), summarize(stopwatch),
+             summary_line("Matrix", output.path().string()));
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Action matrix_command(Arguments& arguments) {
+  const auto options = std::make_shared<ConfigOptions>();
+  options->declare(arguments);
+  options->declare_device(arguments);
+  arguments.footer(R"(Takes the main job's config and writes to its `output`, so name another:
+  recon matrix --config scan.yaml --set output=matrix.h5 --set rays.model=siddon)");
+  return [options] { return run(*options); };
+}
+
+}  // namespace recon

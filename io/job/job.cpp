@@ -1,0 +1,131 @@
+#include "io/job/job.hpp"
+
+#include "io/figure/figure.hpp"
+#include "io/files/scan_file.hpp"
+#include "io/report/report.hpp"
+#include "io/report/summary.hpp"
+#include "kernels/runtime/error.hpp"
+#include "recon/traveltime/inversion_plan.hpp"
+
+namespace recon {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Separate jobs that a launcher started together would otherwise add up their images.
+void require_one_job(const Config& config) {
+  Communicator& team = *config.settings.team;
+  const std::vector all =
+      team.concatenate(std::vector{std::hash<std::string>{}(config.outputs.at(0).string())});
+  if (std::ranges::count(all, all.front()) != team.size()) {
+    throw InputError(
+        "the ranks name different outputs; give all the same config, or start separate jobs one by "
+        "one");
+  }
+}
+
+/// A folder counts as large.
+double bytes_of(const Input& input) {
+  double total = 0;
+  for (const fs::path& path : input.files({})) {
+    std::error_code absent;
+    const auto bytes = fs::is_directory(path, absent) ? 1 << 30 : fs::file_size(path, absent);
+    if (!absent) total += double(bytes);
+  }
+  return total;
+}
+
+struct Output {
+  const char* heading;
+  const char* stage;
+  Writer write;
+};
+
+Writer writer_of_bytes(const OutputFile& file, std::string (*make)(const JobRecord&)) {
+  return [file, make](const JobRecord& record) {
+    file.write_bytes(make(record));
+    return std::vector{file.path()};
+  };
+}
+
+std::string make_figure(const JobRecord& record) {
+  return encode_png(draw_figure(record.result.maps, record.result.problem.truth));
+}
+
+std::vector<Output> prepare_outputs(const Config& config, const Scan& scan) {
+  Claims claims(config.input.files(config.file));
+  const Forecast forecast{scan.geometry.slice_z,
+                          !scan.readings.loss.empty() || needs_picking(scan)};
+  std::vector<Output> outputs;
+  for (const fs::path& path : config.outputs) {
+    outputs.push_back({"Result", "write", result_format(path)->prepare(path, forecast, claims)});
+  }
+  if (!config.figure.empty()) {
+    outputs.push_back(
+        {"Figure", "figure", writer_of_bytes(claims.claim(config.figure), make_figure)});
+  }
+  if (!config.report.empty()) {
+    outputs.push_back({"Report", "report",
+                       writer_of_bytes(claims.claim(config.report, is_own_report), make_report)});
+  }
+  return outputs;
+}
+
+/// Passes everything on, and keeps the warnings too.
+Observer recording(const Observer& observer, std::vector<std::string>& warnings) {
+  return {observer.progress, [&](const std::string& message) {
+            warnings.push_back(message);
+            observer.warn(message);
+          }};
+}
+
+}  // namespace
+
+FinishedJob run_job(const Config& config, const Observer& observer) {
+  Stopwatch stopwatch;
+  const Settings& settings = config.settings;
+  const auto device_started = start_device_early(settings, bytes_of(config.input));
+  require_one_job(config);
+  Scan scan = read_scan(config.input);
+  if (!settings.team->is_root()) {
+    return {
+        reconstruct(std::move(scan), settings, config.limits, stopwatch, {.warn = observer.warn})};
+  }
+  const std::vector<Output> outputs = prepare_outputs(config, scan);
+  stopwatch.lap("read");
+
+  std::vector<std::string> warnings;
+  Result result = reconstruct(std::move(scan), settings, config.limits, stopwatch,
+                              recording(observer, warnings));
+
+  const JobRecord record{result, resolved_config(config, result.inversion),
+                         config.input.name().filename(), summarize(result, settings), warnings};
+  std::vector<Written> written;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    for (const fs::path& path : outputs[i].write(record))
+      written.push_back({outputs[i].heading, path});
+    if (i + 1 >= config.outputs.size()) stopwatch.lap(outputs[i].stage);
+  }
+  return {std::move(result), std::move(stopwatch), std::move(written)};
+}
+
+void check_job(const Config& config, const Observer& observer,
+               const std::function<void(const std::string&)>& show) {
+  Scan scan = read_scan(config.input);
+  show(summarize(scan));
+  prepare_outputs(config, scan);
+
+  std::vector<std::string> warnings;
+  const std::string name = scan.name;
+  const Problem problem = prepare(std::move(scan), config.settings, recording(observer, warnings));
+  show(summarize(problem));
+  require_validation_possible(problem, config.limits, name);
+
+  show(summarize(plan_inversion(problem.measurements, problem.grid, config.settings)));
+  const std::size_t count = warnings.size();
+  show(summary_line("Verdict", count == 0 ? "ready to reconstruct"
+                                          : fmt::format("ready to reconstruct, with {} warning{}",
+                                                        count, count > 1 ? "s" : "")));
+}
+
+}  // namespace recon

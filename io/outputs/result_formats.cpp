@@ -1,0 +1,100 @@
+#include "io/outputs/result_formats.hpp"
+
+#include <fmt/format.h>
+
+#include "io/files/result_file.hpp"
+#include "io/text/lower_case.hpp"
+
+namespace recon {
+
+// To add a format, define it in a file of its own and name it here.
+extern const ResultFormat nifti_result, dicom_result;
+constexpr const ResultFormat* formats[] = {&hdf5_result, &nifti_result, &dicom_result};
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view other_endings[] = {
+    ".csv", ".dicom", ".gz",  ".html", ".jpg", ".json", ".mat", ".mha", ".mhd", ".npy",
+    ".npz", ".nrrd",  ".pdf", ".png",  ".tif", ".tiff", ".txt", ".vti", ".vtk", ".xlsx"};
+
+/// Which of the format's endings the name has, in any case; empty if none.
+std::string_view ending_of(const fs::path& path, const ResultFormat& format) {
+  for (const std::string_view ending : format.endings) {
+    if (!ending.empty() && lower_case(path.string()).ends_with(ending)) return ending;
+  }
+  return {};
+}
+
+Writer prepare_hdf5(const fs::path& path, const Forecast& /*forecast*/, Claims& claims) {
+  return [output = claims.claim(path)](const JobRecord& record) {
+    write_result(output, record.result, record.config);
+    return std::vector{output.path()};
+  };
+}
+
+}  // namespace
+
+const ResultFormat hdf5_result{{".h5"}, "HDF5", prepare_hdf5};
+
+OutputFile Claims::claim(const fs::path& path, Recogniser is_own) {
+  OutputFile output(path, in_use_, std::move(is_own));
+  in_use_.push_back(path);
+  return output;
+}
+
+const ResultFormat* result_format(const fs::path& path) {
+  for (const ResultFormat* const format : formats) {
+    if (!ending_of(path, *format).empty()) return format;
+  }
+  if (std::ranges::count(other_endings, lower_case(path.extension().string())) > 0) return nullptr;
+  return &hdf5_result;
+}
+
+std::string obstacle_to_writing(const fs::path& path) {
+  if (const ResultFormat* const format = result_format(path)) {
+    if (format->prepare != nullptr) return "";
+    return fmt::format("recon was built without {}; install it and rebuild, or write .h5",
+                       format->library);
+  }
+  std::vector<std::string_view> endings;
+  for (const ResultFormat* const format : formats) endings.push_back(format->endings[0]);
+  return fmt::format("end its name in {} or {}",
+                     fmt::join(endings.begin(), endings.end() - 1, ", "), endings.back());
+}
+
+double NamedMap::spacing(int axis) const {
+  const auto step = [](const std::vector<double>& centres) {
+    return centres.size() > 1 ? (centres.back() - centres.front()) / double(centres.size() - 1)
+                              : HUGE_VAL;
+  };
+  if (axes.centres[axis].size() > 1) return step(axes.centres[axis]);
+  const double finest = step(*std::ranges::min_element(axes.centres, {}, step));
+  return finest < HUGE_VAL ? finest : 1e-3;
+}
+
+Writer file_per_map(const fs::path& path, const Forecast& forecast, Claims& claims,
+                    const MapFormat& format) {
+  const auto is_own = [holds = format.holds](const fs::path& file) { return holds(file, ""); };
+  std::string beside = path.string();
+  beside.insert(beside.size() - ending_of(path, *result_format(path)).size(), "_attenuation");
+  std::vector<OutputFile> outputs{claims.claim(path, is_own)};
+  if (forecast.attenuation || format.holds(beside, "attenuation"))
+    outputs.push_back(claims.claim(beside, is_own));
+
+  return [outputs, beside, format](const JobRecord& record) {
+    const Maps& maps = record.result.maps;
+    Axes axes = maps.axes;
+    if (axes.dimensions == 2) axes.centres[2] = {record.result.problem.layout.box().middle().z};
+    format.write(outputs[0], {axes, maps.sound_speed, "sound speed", "m/s"});
+    if (maps.attenuation.empty()) {
+      if (outputs.size() > 1 && format.holds(beside, "attenuation")) fs::remove_all(beside);
+      return std::vector{outputs[0].path()};
+    }
+    format.write(outputs.at(1), {axes, maps.attenuation, "attenuation", "dB/(cm MHz)"});
+    return std::vector{outputs[0].path(), outputs[1].path()};
+  };
+}
+
+}  // namespace recon

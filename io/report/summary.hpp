@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "recon/pipeline.hpp"
+#include "recon/traveltime/inversion_plan.hpp"
+
+// Text for a terminal: lines of a heading and its facts.
+
+namespace recon {
+
+std::string summary_line(std::string_view heading, std::string_view facts);
+
+/// Such as "1,234,567".
+std::string grouped(Index number);
+
+/// What a scan holds, before any of its values is judged.
+std::string summarize(const Scan& scan);
+
+/// The device, the storage and the memory.
+std::string summarize(const Plan& plan);
+
+/// The scan, the reference medium and the grid.
+std::string summarize(const Problem& problem);
+
+/// The problem, the solve and any metrics.
+std::string summarize(const Result& result, const Settings& settings);
+
+/// No lines for a scan that was neither picked nor calibrated.
+std::string summarize(const PickReport& report, const ScanGeometry& geometry);
+
+std::string summarize(const Metrics& metrics);
+std::string summarize(const Stopwatch& stopwatch);
+
+}  // namespace recon

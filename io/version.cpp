@@ -1,7 +1,0 @@
-#include "io/version.hpp"
-
-namespace recon {
-
-std::string_view version() { return RECON_VERSION; }
-
-}  // namespace recon

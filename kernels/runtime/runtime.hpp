@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "kernels/runtime/device.hpp"
+
+namespace recon {
+
+/// What a back end provides for Device and Array. `index` is Device::index.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  virtual int device_count() = 0;
+  /// Why there is no device, and the cure.
+  virtual std::string absence() = 0;
+  virtual std::string describe(int index) = 0;
+  virtual std::size_t free_memory(int index) = 0;
+  virtual void synchronize(int index) = 0;
+
+  /// Makes a stream of another library and this device's work wait for what the other has been
+  /// sent so far: this one for theirs, or theirs for this one.
+  virtual void wait_for(int /*index*/, std::uintptr_t /*stream*/) {}
+  virtual void hold_up(int /*index*/, std::uintptr_t /*stream*/) {}
+
+  virtual void* allocate(int index, std::size_t bytes) = 0;
+  virtual void release(int index, void* memory) noexcept = 0;
+  virtual void zero(int index, void* memory, std::size_t bytes) = 0;
+  virtual void upload(int index, void* to, const void* host, std::size_t bytes) = 0;
+  virtual void download(int index, void* host, const void* from, std::size_t offset,
+                        std::size_t bytes) = 0;
+  virtual void copy(int index, void* to, const void* from, std::size_t bytes) = 0;
+};
+
+Runtime& cpu_runtime();
+Runtime& cuda_runtime();
+Runtime& opencl_runtime();
+
+/// InputError when the device's back end was not compiled in.
+Runtime& runtime(Device device);
+
+}  // namespace recon

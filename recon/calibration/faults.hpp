@@ -1,0 +1,64 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "kernels/signals/types.hpp"
+#include "recon/geometry/links.hpp"
+#include "recon/scan/dead_elements.hpp"
+
+namespace recon {
+
+enum Fault : std::uint8_t {
+  fault_dead = 1,
+  fault_noisy = 2,
+  fault_clipped = 4,
+  fault_reversed = 8,
+};
+
+struct FaultKind {
+  Fault fault;
+  const char* name;
+  const char* remedy;
+};
+
+inline constexpr FaultKind fault_kinds[] = {
+    {fault_dead, "dead", "left out"},
+    {fault_reversed, "reversed", "the polarity is allowed for"},
+    {fault_noisy, "noisy", "given less weight"},
+    {fault_clipped, "clipped", "used for times, but not for losses"},
+};
+
+struct Faults {
+  std::vector<std::uint8_t> emitters;  ///< Fault bits
+  std::vector<std::uint8_t> receivers;
+  bool shot_inverted = false;  ///< all of the object's, against the water's
+
+  /// The numbers of the elements with a fault.
+  [[nodiscard]] DeadElements having(Fault fault) const;
+
+  /// Whether the object's pulse has the opposite polarity to the one it was matched with.
+  [[nodiscard]] bool is_inverted(Pair pair) const {
+    return emitter_signs[pair.emitter] != receiver_signs[pair.receiver];
+  }
+  [[nodiscard]] bool is_dead(Pair pair) const {
+    return ((emitters[pair.emitter] | receivers[pair.receiver]) & fault_dead) != 0;
+  }
+
+  std::vector<std::int8_t> emitter_signs;
+  std::vector<std::int8_t> receiver_signs;
+};
+
+/// One trace says little, so the traces of each element vote.
+Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
+                   std::span<const TracePick> picks, bool has_water, double pulse_power);
+
+/// Such as "elements 3, 17"; empty when none has the fault.
+std::string name_faulty(const Faults& faults, Fault fault, const ScanGeometry& geometry);
+
+/// Whether the trace held anything at all, if only noise.
+inline bool is_recorded(const TracePick& pick) {
+  return pick.noise > 0 || (pick.flags & pick_heard) != 0;
+}
+
+}  // namespace recon

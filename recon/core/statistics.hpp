@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "kernels/runtime/portable.hpp"
+
+namespace recon {
+
+/// All of 0 … size − 1, or `most` of them: evenly spread, yet in step with no row length.
+inline std::vector<Index> spread_indices(Index size, Index most) {
+  std::vector<Index> indices(std::min(size, most));
+  const double stride = double(size) / double(std::max<Index>(1, std::ssize(indices)));
+  for (Index k = 0; Index & index : indices) {
+    const double jitter = double(k) * std::numbers::phi;
+    index = size <= most ? k : Index(stride * (double(k) + jitter - std::floor(jitter)));
+    ++k;
+  }
+  return indices;
+}
+
+/// A few thousand indices below `size` that `wanted` accepts, or all if there are not that many.
+template <class Predicate>
+std::vector<Index> sample_where(Index size, const Predicate& wanted) {
+  for (Index tried = 16384;; tried *= 8) {
+    std::vector<Index> found = spread_indices(size, tried);
+    std::erase_if(found, [&](Index index) { return !wanted(index); });
+    if (found.size() >= 2048 || tried >= size) return found;
+  }
+}
+
+/// The value that `fraction` of the others lie below; NaN when there are none.
+inline double quantile(std::vector<double> values, double fraction) {
+  if (values.empty()) return NAN;
+  const auto at = values.begin() + std::lround(fraction * double(values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
+
+}  // namespace recon

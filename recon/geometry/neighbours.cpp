@@ -1,0 +1,68 @@
+#include "recon/geometry/neighbours.hpp"
+
+#include <numeric>
+
+namespace recon {
+namespace {
+
+/// Each point's place along a line between two that are far apart.
+std::vector<double> places_along(std::span<const Point> points) {
+  std::vector<double> places(points.size());
+  if (points.empty()) return places;
+  const Point way =
+      std::ranges::max(points, {}, [&](Point p) { return norm(p - points[0]); }) - points[0];
+  const double length = norm(way);
+  for (std::size_t i = 0; length > 0 && i < points.size(); ++i)
+    places[i] = dot(points[i], way) / length;
+  return places;
+}
+
+}  // namespace
+
+std::vector<std::vector<Neighbour>> nearest_points(std::span<const Point> points, int count) {
+  const std::vector places = places_along(points);
+  std::vector<std::int32_t> order(points.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::int32_t i) { return places[i]; });
+
+  std::vector<std::vector<Neighbour>> lists(points.size());
+  run_tasks(std::ssize(points), [&](Index rank) {
+    const std::int32_t own = order[rank];
+    std::vector<Neighbour>& list = lists[own] = {{own, 0}};
+    double reach = INFINITY;
+    // False once all that lie further along the line are out of reach.
+    const auto offer = [&](Index at) {
+      if (at < 0 || at >= std::ssize(order) || std::abs(places[order[at]] - places[own]) >= reach)
+        return false;
+      const Point way = points[order[at]] - points[own];
+      if (dot(way, way) >= reach * reach) return true;
+      const Neighbour found{order[at], float(norm(way))};
+      list.insert(std::ranges::upper_bound(list, found.distance, {}, &Neighbour::distance), found);
+      if (std::ssize(list) > count) list.pop_back();
+      if (std::ssize(list) == count) reach = list.back().distance;
+      return true;
+    };
+    for (Index step = 1;; ++step) {
+      const bool goes_on = offer(rank - step);
+      if (!offer(rank + step) && !goes_on) break;
+    }
+  });
+  return lists;
+}
+
+PairIndex::PairIndex(const ScanGeometry& geometry)
+    : geometry_(geometry), rows_(geometry.emitters.size()) {
+  for (const Pair pair : geometry.pairs) {
+    std::int32_t& first = rows_[pair.emitter].first_receiver;
+    first = std::min(first, pair.receiver);
+  }
+  for (std::int32_t slot = 0; const Pair pair : geometry.pairs) {
+    Row& row = rows_[pair.emitter];
+    const auto column = std::size_t(pair.receiver - row.first_receiver);
+    if (column >= row.slots.size()) row.slots.resize(column + 1, absent);
+    if (row.slots[column] == absent) row.slots[column] = slot;
+    ++slot;
+  }
+}
+
+}  // namespace recon

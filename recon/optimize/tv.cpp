@@ -1,0 +1,170 @@
+// Minimises  Σ huber(w·(A·x − data)) + penalty·Σ|∇x|  within bounds, by relaxed primal-dual
+// iterations (Chambolle and Pock, Mathematical Programming 159, 2016) with a step for each voxel.
+// Denoising costs little beside a projection, so each iteration takes many steps of it.
+
+#include "kernels/solvers/tv.hpp"
+
+#include "recon/optimize/iterations.hpp"
+#include "recon/optimize/method.hpp"
+#include "recon/rays/bundles.hpp"
+
+namespace recon {
+namespace {
+
+constexpr int denoising_steps = 10;
+constexpr double tolerance = 5e-3;
+
+/// The penalty that a weight of 1 stands for.
+double unit_penalty(const Grid& grid, const ProblemScales& survey) {
+  return 1e-3 * survey.signal * survey.density * survey.length * grid.voxel_volume() /
+         grid.shortest_side();
+}
+
+/// The penalty at which noise of unit size can no longer raise a feature as wide as a bundle.
+double penalty_per_noise(const Grid& grid, const ProblemScales& survey) {
+  const double feature = bundle_width * survey.length;
+  return 0.55 * std::sqrt(survey.density * std::pow(feature, 3 - grid.dimensions)) *
+         grid.voxel_volume() / grid.shortest_side();
+}
+
+/// Without noise most rays fit exactly, and a threshold that followed them would pass off the rays
+/// through small features as outliers. The data's size is no guide if those features are all there
+/// is.
+double least_threshold(const ProblemScales& survey, const SolverOptions& options) {
+  return survey.weight * std::max(0.1 * survey.signal, options.negligible * survey.length);
+}
+
+double mean_side(const Grid& grid) { return std::pow(grid.voxel_volume(), 1.0 / grid.dimensions); }
+
+/// Limits the steps of voxels that few rays or none pass: the denoising cannot follow long ones.
+double least_curvature(const Grid& grid, const ProblemScales& survey) {
+  const double of_one_ray = survey.weight * survey.weight * mean_side(grid) * survey.length;
+  return std::max(0.1 * survey.typical_curvature, 3 * of_one_ray);
+}
+
+template <int Dimensions>
+class TvSolver {
+ public:
+  TvSolver(const LinearProblem& problem, const ProblemScales& survey, const SolverOptions& options,
+           Array<float> start)
+      : problem_(problem),
+        survey_(survey),
+        options_(options),
+        gradient_(problem.grid),
+        // AᵀA's condition number is about a ray's length in voxels.
+        dual_step_(float((Dimensions == 2 ? 0.9 : 0.6) *
+                         std::sqrt(mean_side(problem.grid) / survey.length))),
+        image_(std::move(start)) {}
+
+  Solution run() {
+    Iterations iterations(problem_.matrix, survey_, options_, tolerance);
+    over_voxels(tv::ChooseSteps<Dimensions>{gradient_, survey_.curvature.data(),
+                                            float(least_curvature(problem_.grid, survey_)),
+                                            dual_step_, steps_.data(), flux_steps_.data()});
+    compare_with_data(1);
+    adapt(iterations.record());
+    while (iterations.next(image_)) {
+      problem_.matrix.apply_adjoint(projection_, target_);
+      for_each(device_, image_.size(),
+               tv::Descend{image_.data(), steps_.data(), relaxed_.data(), target_.data()});
+      denoise();
+      compare_with_data(tv::relaxation);
+      adapt(iterations.record());
+    }
+    const tv::State state = state_.fetch(0);
+    const double weight = state.penalty / unit_penalty(problem_.grid, survey_);
+    return {std::move(image_),
+            iterations.history({options_.weight.value_or(weight), state.penalty, state.threshold})};
+  }
+
+ private:
+  template <class Body>
+  void over_voxels(const Body& body) {
+    for_each_voxel(device_, problem_.grid.size, body);
+  }
+
+  void denoise() {
+    const tv::ApplyFlux<Dimensions> apply{gradient_,     state_.data(), target_.data(),
+                                          steps_.data(), flux_.data(),  options_.bounds,
+                                          image_.data()};
+    over_voxels(apply);
+    for (int step = 0; step < denoising_steps; ++step) {
+      over_voxels(tv::UpdateFlux<Dimensions>{gradient_, state_.data(), image_.data(),
+                                             flux_steps_.data(), flux_.data()});
+      over_voxels(apply);
+    }
+  }
+
+  void compare_with_data(float relax) {
+    LinearOperator& matrix = problem_.matrix;
+    matrix.apply(image_, projection_);
+    matrix.sum_over_rays(
+        matrix.rows(),
+        tv::UpdateRows{state_.data(), problem_.data.data(), problem_.weights.data(), dual_step_,
+                       relax, projection_.data(), residual_.data(), dual_.data(), clipped_.data()},
+        state_.data()->row_sums);
+  }
+
+  /// The threshold and the penalty follow the residual down, and settle with it.
+  void adapt(Record* record) {
+    tv::State* const state = state_.data();
+    if (!options_.weight) {
+      problem_.matrix.sum_over_rays(problem_.bundles.size(),
+                                    SquaredGroupSums{{problem_.bundles, clipped_.data()}},
+                                    &state->bundle_squares);
+    }
+    over_voxels(tv::GradientLengths<Dimensions>{gradient_, image_.data(), target_.data()});
+    reduce(device_, target_.size(), Values{target_.data()}, &state->variation);
+
+    const double unit = unit_penalty(problem_.grid, survey_);
+    for_each(device_, 1,
+             tv::Adapt{.rows = survey_.rows,
+                       .least_threshold = least_threshold(survey_, options_),
+                       .penalty_per_noise = penalty_per_noise(problem_.grid, survey_),
+                       .most_for_shared_noise = options_.most_weight * unit,
+                       .fixed_penalty = options_.weight ? *options_.weight * unit : -1,
+                       .state = state,
+                       .record = record});
+  }
+
+  [[nodiscard]] Array<float> per_voxel(int count = 1) const {
+    return Array<float>::zeros(device_, count * problem_.matrix.columns());
+  }
+  [[nodiscard]] Array<float> per_row() const {
+    return Array<float>::zeros(device_, problem_.matrix.rows());
+  }
+
+  const LinearProblem& problem_;
+  const ProblemScales& survey_;
+  const SolverOptions& options_;
+  Device device_ = problem_.matrix.device();
+  Gradient<Dimensions> gradient_;
+  float dual_step_;
+  Array<tv::State> state_{
+      device_, std::array{tv::State{.threshold = float(50 * least_threshold(survey_, options_))}}};
+
+  Array<float> image_;
+  Array<float> relaxed_ = image_.clone();
+  Array<float> target_ = per_voxel();
+  Array<float> steps_ = per_voxel();
+  Array<float> flux_steps_ = per_voxel();
+  Array<float> flux_ = per_voxel(Dimensions);
+
+  Array<float> projection_ = per_row();
+  Array<float> residual_ = per_row();
+  Array<float> dual_ = per_row();
+  Array<float> clipped_ = per_row();
+};
+
+Solution solve_tv(const LinearProblem& problem, const ProblemScales& survey,
+                  const SolverOptions& options, Array<float> image) {
+  return problem.grid.dimensions == 2
+             ? TvSolver<2>(problem, survey, options, std::move(image)).run()
+             : TvSolver<3>(problem, survey, options, std::move(image)).run();
+}
+
+}  // namespace
+
+extern const Method tv_method{"tv", solve_tv, [](double scatter) { return 8 * scatter; }, true};
+
+}  // namespace recon

@@ -1,0 +1,67 @@
+#include "recon/simulation/refracted_phantom.hpp"
+
+#include "recon/geometry/default_grid.hpp"
+#include "recon/rays/path_operator.hpp"
+#include "recon/traveltime/inversion_plan.hpp"
+
+namespace recon {
+namespace {
+
+std::vector<Index> slots_with_rays(const Layout& layout) {
+  std::vector<Index> slots;
+  for (Index slot = 0; slot < layout.slots(); ++slot) {
+    if (layout.length(slot) > 0) slots.push_back(slot);
+  }
+  return slots;
+}
+
+/// The slowness above the medium's in s/m, and the attenuation in dB/(m·MHz) if there is any.
+std::array<std::vector<float>, 2> sample_slice(const Phantom& phantom, const Layout& layout,
+                                               const Grid& grid, Index slice) {
+  Axes axes = layout.axes(grid);
+  const std::vector<double>& heights = layout.geometry().slice_z;
+  if (!heights.empty()) axes.centres[2] = {heights[slice]};
+  Maps maps = phantom.sample(std::move(axes)).maps;
+  for (float& value : maps.sound_speed) value = float(1.0 / value - 1 / maps.reference_speed);
+  for (float& value : maps.attenuation) value *= 100;
+  return {std::move(maps.sound_speed), std::move(maps.attenuation)};
+}
+
+}  // namespace
+
+RefractedIntegrals refracted_integrals(const Phantom& phantom, const Layout& layout,
+                                       double medium_speed, const BentRaySettings& settings,
+                                       const Observer& observer) {
+  const Index count = layout.slots() * layout.slices();
+  RefractedIntegrals result{std::vector<float>(count), std::vector<float>(count)};
+  const std::vector<Index> slots = slots_with_rays(layout);
+  if (slots.empty()) return result;
+  const Measurements scan{.rays = layout.rays(slots), .reference_speed = medium_speed};
+  const double spacing = settings.spacing.value_or(0.5 * choose_grid(scan.rays, {}).spacing.x);
+  const Grid grid = choose_grid(scan.rays, {.spacing = Point{spacing, spacing, spacing}});
+  const Plan plan = plan_paths(scan, grid, layout.slices(), settings.device);
+  const Device device = plan.device;
+  PathFinder finder(device, scan.rays, plan.refraction->lattice, plan.field_bytes);
+
+  for (Index slice = 0; slice < layout.slices(); ++slice) {
+    observer.progress("tracing rays", double(slice) / double(layout.slices()));
+    const auto [slowness, attenuation] = sample_slice(phantom, layout, grid, slice);
+    finder.trace(Array<float>(device, slowness), grid, medium_speed);
+    Array<float> per_ray = finder.first_arrivals(medium_speed);
+    const auto keep = [&](std::vector<float>& values) {
+      for (Index ray = 0; const float value : per_ray.to_host()) {
+        values[slice * layout.slots() + slots[ray++]] = value;
+      }
+    };
+    keep(result.delay);
+    if (attenuation.empty()) continue;
+    const auto matrix = path_operator(finder, grid, {}, plan.rays.storage);
+    const double failed = matrix->fetch_sum_over_rows(finder.failures(nullptr))[0];
+    if (failed > 0) observer.warn(failure_warning(Index(failed), slice));
+    matrix->apply(Array<float>(device, attenuation), per_ray);
+    keep(result.loss);
+  }
+  return result;
+}
+
+}  // namespace recon

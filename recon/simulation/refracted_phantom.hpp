@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "recon/core/observer.hpp"
+#include "recon/simulation/phantom.hpp"
+
+namespace recon {
+
+struct BentRaySettings {
+  std::optional<double> spacing;  ///< m; unset: half that of the reconstruction's default grid
+  std::string device = "auto";
+};
+
+/// What first arrivals through a phantom gather, for each measurement of a scan.
+struct RefractedIntegrals {
+  std::vector<float> delay;  ///< s, against the medium
+  std::vector<float> loss;   ///< dB/MHz
+};
+
+RefractedIntegrals refracted_integrals(const Phantom& phantom, const Layout& layout,
+                                       double medium_speed, const BentRaySettings& settings,
+                                       const Observer& observer);
+
+}  // namespace recon

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "recon/geometry/ray_set.hpp"
+#include "recon/optimize/solver.hpp"
+#include "recon/settings.hpp"
+
+namespace recon {
+
+/// Solves for any number of images along one set of straight rays, with one set-up.
+/// The default solver starts from the answer to a far cheaper problem: voxels twice the size and,
+/// where there are many rays, a quarter of them.
+class StraightSolver {
+ public:
+  StraightSolver(Device device, const RaySet& rays, const Grid& grid, const RaySettings& settings,
+                 std::string method, int thinnings = 0);
+
+  [[nodiscard]] LinearOperator& matrix() const { return *matrix_; }
+  [[nodiscard]] const RayGroups& bundles() const { return bundles_; }
+
+  [[nodiscard]] Solution solve(const Array<float>& data, const Array<float>& weights,
+                               SolverOptions options) const;
+
+ private:
+  [[nodiscard]] Solution solve_coarser(const Array<float>& data, const Array<float>& weights,
+                                       const SolverOptions& options) const;
+
+  std::string method_;
+  Grid grid_;
+  std::unique_ptr<LinearOperator> matrix_;
+  RayGroups bundles_;
+  std::unique_ptr<StraightSolver> coarser_;
+  std::optional<Array<std::int32_t>> coarser_rows_;  ///< unset: all
+};
+
+}  // namespace recon
