@@ -9,6 +9,7 @@ option(RECON_SANITIZE "Build with ASan and UBSan" OFF)
 option(RECON_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/toolchain.cmake)
+include(cmake/precompiled.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(imaging)

@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(recon ${sources})
+recon_share_precompiled(recon)
 target_link_libraries(recon PRIVATE recon_io CLI11::CLI11)
 set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>) # CLI11
 

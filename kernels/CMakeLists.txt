@@ -16,6 +16,7 @@ if(NOT RECON_HAS_OPENCL)
   list(FILTER sources EXCLUDE REGEX "/kernels/opencl/")
 endif()
 add_library(recon_kernels STATIC ${sources})
+recon_share_precompiled(recon_kernels)
 target_include_directories(recon_kernels PUBLIC ${PROJECT_SOURCE_DIR}
                            PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(recon_kernels PUBLIC fmt::fmt OpenMP::OpenMP_CXX)

@@ -4,12 +4,19 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(recon_tests ${sources})
+recon_precompile(recon_tests <gmock/gmock.h>)
 target_link_libraries(recon_tests PRIVATE recon_io hdf5::hdf5 Eigen3::Eigen GTest::gmock GTest::gtest_main)
-target_compile_definitions(recon_tests PRIVATE RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Only where it is used, since ccache cannot share such a unit between checkouts.
+foreach(source ${sources})
+  file(STRINGS ${source} uses REGEX RECON_SOURCE_DIR)
+  if(NOT uses STREQUAL "")
+    set_property(SOURCE ${source} PROPERTY COMPILE_DEFINITIONS RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  endif()
+endforeach()
 target_compile_options(recon_tests PRIVATE $<$<CONFIG:Release>:-O1>) # compiles a third sooner
 if(TARGET recon_mpi)
   find_package(MPI REQUIRED COMPONENTS C)
-  set_source_files_properties(apps/mpi_test.cpp PROPERTIES COMPILE_DEFINITIONS RECON_MPIRUN="${MPIEXEC_EXECUTABLE}")
+  set_property(SOURCE apps/mpi_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS RECON_MPIRUN="${MPIEXEC_EXECUTABLE}")
 endif()
 add_dependencies(recon_tests recon)
 
