@@ -9,7 +9,7 @@
 namespace recon {
 namespace {
 
-struct Options : ImagingOptions {
+struct BlendArguments : ImagingOptions {
   std::vector<std::string> images;  ///< the inputs, then the output
   std::string alpha;
   bool mean = false;
@@ -22,7 +22,7 @@ using Readers = std::vector<ImageReader>;
 
 /// Runs produce(writer, device) to make the one output. Blending is slower to send to a GPU than to
 /// do, so `auto` keeps it on the CPU.
-void write_output(const Options& options, const Readers& inputs, const ImageLayout& layout,
+void write_output(const BlendArguments& options, const Readers& inputs, const ImageLayout& layout,
                   const std::function<void(ImageWriter&, Device)>& produce) {
   std::vector<ImageName> names;
   for (const ImageReader& input : inputs) {
@@ -37,14 +37,14 @@ void write_output(const Options& options, const Readers& inputs, const ImageLayo
   }));
 }
 
-double alpha_of(const Options& options) {
+double alpha_of(const BlendArguments& options) {
   const std::vector<double> numbers = parse_numbers(options.alpha, "", "--alpha");
   if (numbers.empty())
     throw InputError("give --alpha X for X·A + (1 − X)·B, or --mean or --overlay");
   return numbers.front();
 }
 
-void blend_two(const Options& options, Readers& inputs) {
+void blend_two(const BlendArguments& options, Readers& inputs) {
   const double alpha = alpha_of(options);
   const ImageLayout layout = inputs[0].layout();
   if (inputs[1].layout().type != layout.type) {
@@ -85,7 +85,7 @@ Array<float> sum_in_parts(Device device, Index size, Index count,
 }
 
 /// Of several images, or along the first axis of one.
-void take_mean(const Options& options, Readers& inputs) {
+void take_mean(const BlendArguments& options, Readers& inputs) {
   ImageLayout layout{inputs[0].layout().shape};
   const bool stacked = inputs.size() == 1;
   if (stacked && layout.shape.size() < 3) {
@@ -127,7 +127,7 @@ ValueRange range_in(ImageReader& image) {
   return drawable(range);
 }
 
-void overlay_map(const Options& options, Readers& inputs) {
+void overlay_map(const BlendArguments& options, Readers& inputs) {
   ImageReader& map = inputs[0];
   ImageReader& base = inputs[1];
   for (ImageReader& input : inputs) input.merge_channels();
@@ -154,7 +154,7 @@ void overlay_map(const Options& options, Readers& inputs) {
              style.base.low, style.base.high);
 }
 
-ExitStatus run(const Options& options) {
+ExitStatus run(const BlendArguments& options) {
   const bool mean = options.mean || !options.weights.empty();
   if (mean && !(options.alpha + options.overlay).empty()) {
     throw InputError("a mean takes neither --alpha nor --overlay; use --weights");
@@ -171,7 +171,7 @@ ExitStatus run(const Options& options) {
 }  // namespace
 
 Action blend_command(Arguments& arguments) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<BlendArguments>();
   arguments.required("IMAGES", &options->images, "A B OUT, each a PNG or file.h5:/dataset");
   arguments.optional("--alpha", &options->alpha, "X, for X·A + (1 − X)·B in the inputs' type");
   arguments.optional("--mean", &options->mean,

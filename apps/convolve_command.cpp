@@ -9,7 +9,7 @@
 namespace recon {
 namespace {
 
-struct Options : ImagingOptions {
+struct ConvolveArguments : ImagingOptions {
   std::string in;
   std::string kernel;
   std::string out;
@@ -19,7 +19,7 @@ struct Options : ImagingOptions {
   bool normalize = false;
 };
 
-FilterKernel kernel_for(const Options& options) {
+FilterKernel kernel_for(const ConvolveArguments& options) {
   FilterKernel kernel = read_kernel(options.kernel);
   if (options.normalize) {
     const double sum = std::reduce(kernel.taps.begin(), kernel.taps.end());
@@ -29,7 +29,7 @@ FilterKernel kernel_for(const Options& options) {
   return options.transpose ? transposed(kernel) : kernel;
 }
 
-ExitStatus run(const Options& options) {
+ExitStatus run(const ConvolveArguments& options) {
   ImageReader in(options.in);
   const FilterKernel kernel = kernel_for(options);
   ImageOutput output = options.output(options.out, {in.layout().shape});
@@ -60,7 +60,7 @@ ExitStatus run(const Options& options) {
 }  // namespace
 
 Action convolve_command(Arguments& arguments) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ConvolveArguments>();
   arguments.required("IN", &options->in, "A PNG or file.h5:/dataset");
   arguments.required("KERNEL", &options->kernel, "See below");
   arguments.required("OUT", &options->out, "A PNG or file.h5:/dataset, which gets float32");

@@ -7,7 +7,7 @@
 namespace recon {
 namespace {
 
-struct Options : ImagingOptions {
+struct StereoArguments : ImagingOptions {
   std::string left;
   std::string right;
   std::string out;
@@ -26,7 +26,7 @@ struct Options : ImagingOptions {
   bool no_median = false;
 };
 
-StereoOptions matching_for(const Options& options) {
+StereoOptions matching_for(const StereoArguments& options) {
   const std::map<std::string, Prefilter> prefilters{
       {"gradient", Prefilter::gradient}, {"rows", Prefilter::rows}, {"none", Prefilter::none}};
   const bool sad = options.method == "sad";
@@ -57,7 +57,7 @@ StereoOptions matching_for(const Options& options) {
   return matching;
 }
 
-ExitStatus run(const Options& options) {
+ExitStatus run(const StereoArguments& options) {
   const StereoOptions matching = matching_for(options);
   ImageReader left(options.left);
   ImageReader right(options.right);
@@ -93,7 +93,7 @@ ExitStatus run(const Options& options) {
 }  // namespace
 
 Action stereo_command(Arguments& arguments) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<StereoArguments>();
   const StereoOptions usual;
   arguments.required("LEFT", &options->left, "A PNG or file.h5:/dataset");
   arguments.required("RIGHT", &options->right, "The other view, with the same rows");

@@ -36,7 +36,7 @@ void sum_runs(const Frames& in, std::span<const double> weights, bool overwrite,
       on_cpu::sum_frames(in.data, out.data(), shape, job);
     } else {
       launch_groups(in.device, "sum_frames", count_tiles(shape, 1, body::PIXEL_THREADS),
-                    body::PIXEL_THREADS, body::Extent{shape.size(), 1, shape.columns}, in.data,
+                    body::PIXEL_THREADS, body::LaunchShape{shape.size(), 1, shape.columns}, in.data,
                     out.data(), job);
     }
     job.terms = job.overwrite = 0;
@@ -77,7 +77,7 @@ void blend(const Frames& a, const Frames& b, double alpha, const MutableFrames& 
   if (a.device.is_cpu()) return on_cpu::blend(a.data, b.data, out.data, job);
   const auto chunks = ceil_div<Index>(job.count * pixel_bytes(a.type), body::BLEND_BYTES);
   launch_groups(a.device, "blend_chunks", ceil_div<Index>(chunks, body::PIXEL_THREADS),
-                body::PIXEL_THREADS, body::Extent{chunks}, a.data, b.data, out.data, job);
+                body::PIXEL_THREADS, body::LaunchShape{chunks}, a.data, b.data, out.data, job);
 }
 
 std::vector<double> normalised_weights(std::span<const double> weights) {

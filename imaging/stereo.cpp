@@ -42,7 +42,7 @@ Frames as_floats(const Frames& in, Array<float>& room) {
 }
 
 void match_blocks(const StereoFeatures& features, FrameShape shape, const body::MatchJob& job,
-                  on_cpu::Maps maps) {
+                  on_cpu::DisparityPointers maps) {
   const auto& [left, right] = features.images;
   if (left.device().is_cpu()) {
     return on_cpu::match_blocks(left.data(), right.data(), shape.frames, features.highest, job,
@@ -69,7 +69,7 @@ Array<std::uint32_t> describe(const Array<std::uint16_t>& features, FrameShape s
 }
 
 void match_semi_global(const StereoFeatures& features, FrameShape shape, const body::MatchJob& job,
-                       on_cpu::Maps maps) {
+                       on_cpu::DisparityPointers maps) {
   const Array<std::uint32_t> left = describe(features.images[0], shape);
   const Array<std::uint32_t> right = describe(features.images[1], shape);
   const Device device = left.device();

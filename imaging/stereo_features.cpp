@@ -5,13 +5,13 @@
 namespace recon {
 namespace {
 
-struct Recipe {
+struct FeatureRange {
   int feature;
   int lowest;
   int highest;
 };
 
-Recipe recipe_for(PixelType source, const StereoOptions& options) {
+FeatureRange feature_range(PixelType source, const StereoOptions& options) {
   if (options.prefilter == Prefilter::rows) return {body::FEATURE_ROWS, -32767, 32767};
   if (options.method == StereoMethod::sgm) return {body::FEATURE_STANDARD, -32767, 32767};
   if (options.prefilter == Prefilter::gradient) {
@@ -24,14 +24,14 @@ Recipe recipe_for(PixelType source, const StereoOptions& options) {
 const float* floats(const Frames& frames) { return static_cast<const float*>(frames.data); }
 
 /// One scale for each `rows_per_scale` rows of the left image, then of the right.
-Array<body::Scale> find_scales(const std::array<Frames, 2>& images, int rows_per_scale,
-                               int feature) {
+Array<body::FeatureScale> find_scales(const std::array<Frames, 2>& images, int rows_per_scale,
+                                      int feature) {
   const Device device = images[0].device;
   const FrameShape shape = images[0].shape;
   const Index rows = shape.frames * shape.rows;
   const Index scale_count = 2 * rows / rows_per_scale;
 
-  Array<body::Moments> parts(device, 2 * rows * body::ROW_PARTS);
+  Array<body::PixelMoments> parts(device, 2 * rows * body::ROW_PARTS);
   const FrameShape calls{shape.frames, shape.rows, device.is_cpu() ? 1 : body::ROW_PARTS};
   for (const int view : {0, 1}) {
     for_each_pixel(device, RECON_BODY(measure_rows), calls, floats(images[view]), parts.data(),
@@ -39,12 +39,13 @@ Array<body::Scale> find_scales(const std::array<Frames, 2>& images, int rows_per
   }
   while (parts.size() > scale_count) {
     const Index length = parts.size() / scale_count;
-    Array<body::Moments> fewer(device, scale_count * ceil_div<Index>(length, body::MERGED_AT_ONCE));
+    Array<body::PixelMoments> fewer(device,
+                                    scale_count * ceil_div<Index>(length, body::MERGED_AT_ONCE));
     for_each_item(device, RECON_BODY(merge_parts), fewer.size(), parts.data(), fewer.data(),
                   length);
     parts = std::move(fewer);
   }
-  Array<body::Scale> scales(device, scale_count);
+  Array<body::FeatureScale> scales(device, scale_count);
   for_each_item(device, RECON_BODY(choose_scales), scale_count, parts.data(), scales.data(),
                 scale_count / 2, feature);
   return scales;
@@ -54,16 +55,16 @@ Array<body::Scale> find_scales(const std::array<Frames, 2>& images, int rows_per
 
 StereoFeatures stereo_features(const std::array<Frames, 2>& images, PixelType source,
                                const StereoOptions& options) {
-  const Recipe recipe = recipe_for(source, options);
-  const int rows_per_scale = recipe.feature == body::FEATURE_ROWS ? 1 : images[0].shape.rows;
-  const Array<body::Scale> scales = find_scales(images, rows_per_scale, recipe.feature);
-  StereoFeatures features{.highest = recipe.highest - recipe.lowest};
+  const FeatureRange range = feature_range(source, options);
+  const int rows_per_scale = range.feature == body::FEATURE_ROWS ? 1 : images[0].shape.rows;
+  const Array<body::FeatureScale> scales = find_scales(images, rows_per_scale, range.feature);
+  StereoFeatures features{.highest = range.highest - range.lowest};
   for (const int view : {0, 1}) {
     const Frames& image = images[view];
     features.images[view] = Array<std::uint16_t>(image.device, image.shape.size());
-    const body::FeatureJob job{
-        view * scales.size() / 2, rows_per_scale, recipe.feature == body::FEATURE_GRADIENT,
-        static_cast<float>(recipe.lowest), static_cast<float>(recipe.highest)};
+    const body::FeatureJob job{view * scales.size() / 2, rows_per_scale,
+                               range.feature == body::FEATURE_GRADIENT,
+                               static_cast<float>(range.lowest), static_cast<float>(range.highest)};
     for_each_pixel(image.device, RECON_BODY(make_features), image.shape, floats(image),
                    scales.data(), features.images[view].data(), job);
   }

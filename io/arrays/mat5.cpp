@@ -31,7 +31,7 @@ struct OpenFile {
 };
 
 /// One at the top of the file. Its fields and cells belong to it.
-struct Variable {
+struct Mat5Variable {
   std::shared_ptr<OpenFile> file;
   std::unique_ptr<matvar_t, void (*)(matvar_t*)> root{nullptr, Mat_VarFree};
   Mat5Place place;
@@ -60,7 +60,7 @@ Shape shape_of(const matvar_t& array) {
 /// Text, or an array within a struct or cell, whose variable is loaded whole.
 class MatArray final : public StoredArray {
  public:
-  MatArray(const std::string& where, std::shared_ptr<Variable> variable, matvar_t& array)
+  MatArray(const std::string& where, std::shared_ptr<Mat5Variable> variable, matvar_t& array)
       : StoredArray({where, shape_of(array), type_of(array), true}),
         variable_(std::move(variable)),
         array_(array) {}
@@ -73,7 +73,7 @@ class MatArray final : public StoredArray {
   }
 
  private:
-  std::shared_ptr<Variable> variable_;
+  std::shared_ptr<Mat5Variable> variable_;
   matvar_t& array_;
 };
 
@@ -88,7 +88,7 @@ class Mat5Arrays final : public ArrayFile {
     for (const Mat5Place& place : places) {
       matvar_t* const root = Mat_VarReadNextInfo(file->handle.get());
       if (root == nullptr) break;
-      const auto variable = std::make_shared<Variable>();
+      const auto variable = std::make_shared<Mat5Variable>();
       variable->file = file;
       variable->place = place;
       variable->root.reset(root);
@@ -124,7 +124,8 @@ class Mat5Arrays final : public ArrayFile {
   }
 
  private:
-  void add(const std::string& name, const std::shared_ptr<Variable>& variable, matvar_t* array) {
+  void add(const std::string& name, const std::shared_ptr<Mat5Variable>& variable,
+           matvar_t* array) {
     if (array == nullptr) return;
     const bool is_struct = array->class_type == MAT_C_STRUCT;
     if (!is_struct && array->class_type != MAT_C_CELL) {
@@ -144,7 +145,7 @@ class Mat5Arrays final : public ArrayFile {
   }
 
   std::string path_;
-  std::map<std::string, std::pair<std::shared_ptr<Variable>, matvar_t*>> entries_;
+  std::map<std::string, std::pair<std::shared_ptr<Mat5Variable>, matvar_t*>> entries_;
 };
 
 }  // namespace

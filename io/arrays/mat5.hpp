@@ -29,6 +29,7 @@ std::vector<Mat5Place> check_mat5_structure(std::istream& file, const std::strin
 
 /// In place of matio's reading of parts, which starts to unpack afresh for each, and in version
 /// 1.5.23 returns wrong values from arrays of four axes.
-SharedArray stream_mat5(StoredArray::Facts facts, const std::string& path, const Mat5Place& place);
+SharedArray stream_mat5(StoredArray::Description description, const std::string& path,
+                        const Mat5Place& place);
 
 }  // namespace recon

@@ -13,8 +13,8 @@ constexpr Index batch = 1 << 16;  ///< values converted at a time
 
 class StreamedArray final : public StoredArray {
  public:
-  StreamedArray(Facts facts, const std::string& path, const Mat5Place& place)
-      : StoredArray(std::move(facts)), place_(place), file_(path, std::ios::binary) {}
+  StreamedArray(Description description, const std::string& path, const Mat5Place& place)
+      : StoredArray(std::move(description)), place_(place), file_(path, std::ios::binary) {}
 
   void read(NumberType to_type, void* values, const Slab& slab) const override {
     const Shape strides = strides_of(shape());
@@ -61,8 +61,9 @@ class StreamedArray final : public StoredArray {
 
 }  // namespace
 
-SharedArray stream_mat5(StoredArray::Facts facts, const std::string& path, const Mat5Place& place) {
-  return std::make_shared<StreamedArray>(std::move(facts), path, place);
+SharedArray stream_mat5(StoredArray::Description description, const std::string& path,
+                        const Mat5Place& place) {
+  return std::make_shared<StreamedArray>(std::move(description), path, place);
 }
 
 }  // namespace recon

@@ -43,9 +43,9 @@ struct Tag {
   std::uint32_t packed = 0;  ///< what it holds itself
 };
 
-class Checker {
+class StructureChecker {
  public:
-  Checker(std::istream& file, const std::string& name) : file_(file), name_(name) {}
+  StructureChecker(std::istream& file, const std::string& name) : file_(file), name_(name) {}
 
   std::vector<Mat5Place> check_file() {
     const Index end = file_.seekg(0, std::ios::end).tellg();
@@ -158,7 +158,7 @@ class Checker {
 }  // namespace
 
 std::vector<Mat5Place> check_mat5_structure(std::istream& file, const std::string& name) {
-  return Checker(file, name).check_file();
+  return StructureChecker(file, name).check_file();
 }
 
 }  // namespace recon

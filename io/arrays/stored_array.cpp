@@ -8,8 +8,8 @@ namespace {
 
 class MemoryArray final : public StoredArray {
  public:
-  MemoryArray(Facts facts, std::vector<double> values)
-      : StoredArray(std::move(facts)), values_(std::move(values)) {}
+  MemoryArray(Description description, std::vector<double> values)
+      : StoredArray(std::move(description)), values_(std::move(values)) {}
 
   void read(NumberType to_type, void* to, const Slab& slab) const override {
     copy_slab(type(), values_.data(), shape(), to_type, to, slab);
@@ -32,7 +32,7 @@ Index StoredArray::size(std::size_t bytes_each) const {
 
 SharedArray array_in_memory(std::string where, Shape shape, std::vector<double> values) {
   return std::make_shared<MemoryArray>(
-      StoredArray::Facts{std::move(where), std::move(shape), hdf5::number_type<double>},
+      StoredArray::Description{std::move(where), std::move(shape), hdf5::number_type<double>},
       std::move(values));
 }
 

@@ -19,20 +19,20 @@ using hdf5::strides_of;
 /// slowest axis first.
 class StoredArray {
  public:
-  struct Facts {
+  struct Description {
     std::string where;  ///< such as "scan.mat: times", to begin a message with
     Shape shape;
     NumberType type;
     bool reversed = false;  ///< its language shows the axes the other way round, as MATLAB does
   };
 
-  explicit StoredArray(Facts facts) : facts_(std::move(facts)) {}
+  explicit StoredArray(Description description) : description_(std::move(description)) {}
   virtual ~StoredArray() = default;
 
-  [[nodiscard]] const std::string& where() const { return facts_.where; }
-  [[nodiscard]] const Shape& shape() const { return facts_.shape; }
-  [[nodiscard]] NumberType type() const { return facts_.type; }
-  [[nodiscard]] bool is_reversed() const { return facts_.reversed; }
+  [[nodiscard]] const std::string& where() const { return description_.where; }
+  [[nodiscard]] const Shape& shape() const { return description_.shape; }
+  [[nodiscard]] NumberType type() const { return description_.type; }
+  [[nodiscard]] bool is_reversed() const { return description_.reversed; }
 
   /// The number of values; InputError when `bytes_each` of them would not fit in memory.
   [[nodiscard]] Index size(std::size_t bytes_each = 0) const;
@@ -52,7 +52,7 @@ class StoredArray {
   [[nodiscard]] virtual const hdf5::Dataset* dataset() const { return nullptr; }
 
  private:
-  Facts facts_;
+  Description description_;
 };
 
 using SharedArray = std::shared_ptr<const StoredArray>;

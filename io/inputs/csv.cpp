@@ -19,7 +19,7 @@ constexpr int most_title_lines = 1000;
 
 Quantity quantity_of(int column) { return column < tof ? Quantity::length : Quantity::time; }
 
-struct Header {
+struct TableHeader {
   char delimiter = ',';
   int cells = 0;
   int known = 0;
@@ -30,12 +30,12 @@ struct Header {
   [[nodiscard]] bool has(int column) const { return place[column] >= 0; }
 };
 
-Header parse_header(std::string_view line, char delimiter) {
+TableHeader parse_header(std::string_view line, char delimiter) {
   // NumPy and MATLAB write it as a comment.
   if (line.starts_with('#') || line.starts_with('%')) line.remove_prefix(1);
   std::vector<std::string_view> cells;
   split(line, delimiter, cells);
-  Header header{delimiter};
+  TableHeader header{delimiter};
   for (std::size_t i = 0; i < cells.size(); ++i, ++header.cells) {
     std::string text(cells[i]);
     const bool unit_follows = delimiter == ' ' && i + 1 < cells.size() &&
@@ -52,21 +52,21 @@ Header parse_header(std::string_view line, char delimiter) {
   return header;
 }
 
-Header parse_header(std::string_view line) {
-  Header best;
+TableHeader parse_header(std::string_view line) {
+  TableHeader best;
   for (const char delimiter : {',', ';', '\t', '|', ' '}) {
-    const Header other = parse_header(line, delimiter);
+    const TableHeader other = parse_header(line, delimiter);
     if (other.known > best.known) best = other;
   }
   return best;
 }
 
 /// The first line that names the columns. Titles and notes may come before it.
-Header find_header(TextLines& lines) {
+TableHeader find_header(TextLines& lines) {
   std::optional<TextLines> nearest;
   std::string complaint;
   for (int tried = 0; tried < most_title_lines && lines.next(); ++tried) {
-    Header header = parse_header(lines.line());
+    TableHeader header = parse_header(lines.line());
     if (header.known < 2) continue;
     std::string lacking;
     for (const int column : {sx, sy, sz, rx, ry, rz, tof}) {
@@ -87,13 +87,14 @@ Header find_header(TextLines& lines) {
       lines.name(), layout);
 }
 
-using Cells = std::vector<std::string_view>;
+using RowCells = std::vector<std::string_view>;
 /// sx and rx hold whole points.
-using Values = std::array<std::vector<double>, columns>;
+using ColumnValues = std::array<std::vector<double>, columns>;
 
-std::vector<double> joined(std::vector<Values>& pieces, int column) {
+std::vector<double> joined(std::vector<ColumnValues>& pieces, int column) {
   std::vector<Index> starts{0};
-  for (const Values& piece : pieces) starts.push_back(starts.back() + std::ssize(piece[column]));
+  for (const ColumnValues& piece : pieces)
+    starts.push_back(starts.back() + std::ssize(piece[column]));
   std::vector<double> all = large_vector<double>(starts.back());
   run_tasks(std::ssize(pieces), [&](Index i) {
     const std::vector<double> piece = std::move(pieces[i][column]);
@@ -108,7 +109,7 @@ class TableReader {
       : lines_(lines), header_(find_header(lines)), headings_(lines.line()) {}
 
   Parts read() {
-    Cells cells;
+    RowCells cells;
     if (TextLines ahead = lines_; next_row(ahead, cells) && take_units(cells)) lines_ = ahead;
     settle_units();
     if (TextLines ahead = lines_; !next_row(ahead, cells))
@@ -118,9 +119,9 @@ class TableReader {
 
  private:
   /// On all threads. A faulty table is read again in one piece, to name its first faulty line.
-  std::vector<Values> read_pieces() {
+  std::vector<ColumnValues> read_pieces() {
     std::vector<TextLines> pieces = lines_.pieces();
-    std::vector<Values> values(pieces.size());
+    std::vector<ColumnValues> values(pieces.size());
     try {
       run_tasks(std::ssize(pieces), [&](Index i) {
         TextLines own = pieces[i];  // neighbours share a cache line
@@ -134,9 +135,9 @@ class TableReader {
     return {read_rows(lines_)};
   }
 
-  Values read_rows(TextLines& lines) const {
-    Values values;
-    for (Cells cells; next_row(lines, cells);) {
+  ColumnValues read_rows(TextLines& lines) const {
+    ColumnValues values;
+    for (RowCells cells; next_row(lines, cells);) {
       for (int column = 0; column < columns; ++column) {
         if (!header_.has(column)) continue;
         const std::string_view cell = cells[header_.place[column]];
@@ -152,7 +153,7 @@ class TableReader {
     return values;
   }
 
-  bool next_row(TextLines& lines, Cells& cells) const {
+  bool next_row(TextLines& lines, RowCells& cells) const {
     while (lines.next()) {
       const std::string_view line = lines.line();
       if (line == headings_ || is_comment(line)) continue;
@@ -168,7 +169,7 @@ class TableReader {
   }
 
   /// Whether this row, under the headings, holds their units.
-  bool take_units(const Cells& cells) {
+  bool take_units(const RowCells& cells) {
     std::array<Heading, columns> headings = header_.headings;
     for (int column = 0; column < columns; ++column) {
       if (!header_.has(column)) continue;
@@ -197,7 +198,7 @@ class TableReader {
     }
   }
 
-  [[nodiscard]] Parts parts(std::vector<Values> pieces) const {
+  [[nodiscard]] Parts parts(std::vector<ColumnValues> pieces) const {
     Parts parts;
     parts.unit_place = "a unit in the heading (as in `tof [us]`)";
     for (const auto& [key, column] : {std::pair{"emitters", sx}, {"receivers", rx}}) {
@@ -216,7 +217,7 @@ class TableReader {
   }
 
   TextLines& lines_;
-  Header header_;
+  TableHeader header_;
   std::string_view headings_;  ///< their line, which comes again where tables were joined
   std::array<double, columns> factors_{};
 };

@@ -15,9 +15,9 @@ void overlay(const Notes& over, Notes& notes) {
 }
 
 /// Opens each of an input's files once.
-class Finder {
+class PartFinder {
  public:
-  explicit Finder(const Input& input) : input_(input) {}
+  explicit PartFinder(const Input& input) : input_(input) {}
 
   Parts parts_of(const fs::path& file) { return read_format(source(file)); }
 
@@ -95,7 +95,7 @@ std::vector<fs::path> Input::files(const fs::path& config) const {
 }
 
 Parts find_parts(const Input& input) {
-  Finder finder(input);
+  PartFinder finder(input);
   Parts parts = input.file.empty() ? Parts{} : finder.parts_of(input.file);
   parts.name = input.name().string();
   if (!input.parts.empty()) parts.unit_place = Parts{}.unit_place;

@@ -8,7 +8,7 @@
 namespace recon::kit {
 
 /// The elements of all modules, one module after the other.
-struct Elements {
+struct ModuleElements {
   std::vector<double> coordinates;
   std::vector<Index> starts{0};  ///< of each module, and the end of the last
 
@@ -18,8 +18,8 @@ struct Elements {
 };
 
 struct Geometry {
-  Elements emitters;
-  Elements receivers;
+  ModuleElements emitters;
+  ModuleElements receivers;
   bool is_usct3 = false;  ///< whose elements both send and receive
 
   void add_to(Parts& parts, const std::string& file) const;
@@ -39,6 +39,6 @@ inline constexpr double sampling_rate = 10e6;
 /// path where there is none.
 std::shared_ptr<const TraceSource> open_frames(std::string name,
                                                std::vector<std::filesystem::path> frames,
-                                               Elements receivers, Encoding encoding);
+                                               ModuleElements receivers, Encoding encoding);
 
 }  // namespace recon::kit

@@ -57,7 +57,8 @@ std::pair<Geometry, fs::path> find_geometry(const InputFile& source) {
 }
 
 /// The files of each position that has any, by emitter.
-std::map<int, std::vector<fs::path>> find_frames(const fs::path& folder, const Elements& emitters) {
+std::map<int, std::vector<fs::path>> find_frames(const fs::path& folder,
+                                                 const ModuleElements& emitters) {
   std::map<int, std::vector<fs::path>> positions;
   for (const auto& [module, module_folder] : numbered(folder, "TAS")) {
     for (const auto& [position, position_folder] : numbered(module_folder, "TASRotation")) {

@@ -46,7 +46,8 @@ Index samples_in(const StoredArray& scans) {
 
 class KitFrames final : public TraceSource {
  public:
-  KitFrames(std::string name, std::vector<fs::path> frames, Elements receivers, Encoding encoding)
+  KitFrames(std::string name, std::vector<fs::path> frames, ModuleElements receivers,
+            Encoding encoding)
       : name_(std::move(name)),
         files_(std::move(frames)),
         receivers_(std::move(receivers)),
@@ -147,7 +148,7 @@ class KitFrames final : public TraceSource {
 
   std::string name_;
   std::vector<fs::path> files_;
-  Elements receivers_;
+  ModuleElements receivers_;
   Encoding encoding_;
   Index stored_samples_ = 0;
   TraceFormat format_;
@@ -159,7 +160,7 @@ class KitFrames final : public TraceSource {
 }  // namespace
 
 std::shared_ptr<const TraceSource> open_frames(std::string name, std::vector<fs::path> frames,
-                                               Elements receivers, Encoding encoding) {
+                                               ModuleElements receivers, Encoding encoding) {
   return std::make_shared<KitFrames>(std::move(name), std::move(frames), std::move(receivers),
                                      encoding);
 }

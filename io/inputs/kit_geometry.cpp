@@ -8,8 +8,8 @@ namespace recon {
 namespace kit {
 namespace {
 
-Elements read_elements(const ArrayFile& file, const char* field) {
-  Elements elements;
+ModuleElements read_elements(const ArrayFile& file, const char* field) {
+  ModuleElements elements;
   for (int module = 1;; ++module) {
     const Part table{.array = file.find(fmt::format("TASElements({}).{}", module, field)),
                      .native = true};
@@ -23,7 +23,7 @@ Elements read_elements(const ArrayFile& file, const char* field) {
 
 }  // namespace
 
-Index Elements::find(double module, double element) const {
+Index ModuleElements::find(double module, double element) const {
   if (!(module >= 1 && module < double(starts.size()) && element >= 1)) return -1;
   const auto at = std::size_t(module);
   const bool whole = module == std::floor(module) && element == std::floor(element);
@@ -37,7 +37,7 @@ void Geometry::add_to(Parts& parts, const std::string& file) const {
 }
 
 std::optional<Geometry> read_geometry(const ArrayFile& file, const std::string& name) {
-  if (const Elements both = read_elements(file, "transducerPositions"); both.size() > 0) {
+  if (const ModuleElements both = read_elements(file, "transducerPositions"); both.size() > 0) {
     return Geometry{both, both, true};
   }
   Geometry geometry{read_elements(file, "emitterPositions"),

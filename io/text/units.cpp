@@ -11,7 +11,7 @@
 namespace recon {
 namespace {
 
-struct Entry {
+struct NamedUnit {
   Quantity quantity;
   std::string_view symbol;
   std::string_view spellings;  ///< others, in lower case and without spaces, between bars
@@ -22,7 +22,7 @@ constexpr double degree = std::numbers::pi / 180;
 
 // Largest first within a quantity. The micro sign and the Greek letter are different characters,
 // and Excel on Windows saves either as the byte b5.
-constexpr Entry entries[] = {
+constexpr NamedUnit named_units[] = {
     {Quantity::length, "km", "|kilometer|kilometre|", {1e3}},
     {Quantity::length, "m", "|meter|metre|", {1}},
     {Quantity::length, "cm", "|centimeter|centimetre|", {1e-2}},
@@ -72,7 +72,7 @@ std::optional<Unit> find_unit(Quantity quantity, std::string_view name) {
   if (word.empty()) return Unit{};
   const std::string singular =
       word.size() > 3 && word.back() == 's' ? word.substr(0, word.size() - 1) : word;
-  for (const Entry& entry : entries) {
+  for (const NamedUnit& entry : named_units) {
     const auto spelled = [&](const std::string& text) {
       return entry.spellings.find('|' + text + '|') != std::string_view::npos;
     };
@@ -84,7 +84,7 @@ std::optional<Unit> find_unit(Quantity quantity, std::string_view name) {
 
 std::string unit_names(Quantity quantity) {
   std::string names;
-  for (const Entry& entry : entries) {
+  for (const NamedUnit& entry : named_units) {
     if (entry.quantity == quantity) names.append(names.empty() ? "" : ", ").append(entry.symbol);
   }
   return names;
@@ -101,8 +101,8 @@ std::optional<double> parse_quantity(Quantity quantity, std::string_view text) {
 }
 
 std::string format_quantity(Quantity quantity, double value) {
-  const Entry* chosen = nullptr;
-  for (const Entry& entry : entries) {
+  const NamedUnit* chosen = nullptr;
+  for (const NamedUnit& entry : named_units) {
     if (entry.quantity != quantity || entry.symbol == "cm") continue;
     chosen = &entry;
     if (std::abs(value) >= (quantity == Quantity::length ? 0.1 : 1) * entry.unit.scale) break;

@@ -59,10 +59,10 @@ typedef union {
   ushort uint16s[8];
   short int16s[8];
   float floats[4];
-} Chunk;
+} PixelChunk;
 
-FUNCTION Chunk blend_chunk(Chunk a, Chunk b, BlendJob job) {
-  Chunk out;
+FUNCTION PixelChunk blend_chunk(PixelChunk a, PixelChunk b, BlendJob job) {
+  PixelChunk out;
   if (job.type == PIXEL_UINT8) {
     UNROLL for (int i = 0; i < 16; ++i) out.uint8s[i] = blend_uint8(a.uint8s[i], b.uint8s[i], job);
   } else if (job.type == PIXEL_UINT16) {
@@ -79,11 +79,11 @@ FUNCTION Chunk blend_chunk(Chunk a, Chunk b, BlendJob job) {
 /// An item is BLEND_BYTES of each array.
 KERNEL void blend_chunks(Where where, GLOBAL const void* a, GLOBAL const void* b, GLOBAL void* out,
                          BlendJob job) {
-  const Site at = locate_item(where);
+  const PixelSite at = locate_item(where);
   const int values = BLEND_BYTES / bytes_of(job.type);
   const Index end = (at.index + 1) * values;
   if (job.aligned && end <= job.count) {
-    Chunk first, second;
+    PixelChunk first, second;
     first.whole = ((GLOBAL const uint4*)a)[at.index];
     second.whole = ((GLOBAL const uint4*)b)[at.index];
     ((GLOBAL uint4*)out)[at.index] = blend_chunk(first, second, job).whole;
@@ -120,7 +120,7 @@ FUNCTION float add_terms(float sum, GLOBAL const void* in, int type, Index first
 
 /// A row is a whole frame here.
 KERNEL void sum_frames(Where where, GLOBAL const void* in, GLOBAL float* out, SumJob job) {
-  const Site at = locate_pixel(where);
+  const PixelSite at = locate_pixel(where);
   if (!at.valid) return;
   float sum = job.overwrite ? 0 : out[at.index];
   WITH_CONSTANT_TYPE(job.type,
@@ -148,7 +148,7 @@ FUNCTION int display_level(float value, float low, float gain) {
 /// Writes a red, a green and a blue frame for each frame.
 KERNEL void overlay_frames(Where where, GLOBAL const void* base, GLOBAL const void* map,
                            GLOBAL uchar* out, OverlayJob job) {
-  const Site at = locate_pixel(where);
+  const PixelSite at = locate_pixel(where);
   if (!at.valid) return;
   const float value = load_pixel(map, job.map_type, at.index);
   const float under = load_pixel(base, job.base_type, at.index);

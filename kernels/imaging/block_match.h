@@ -50,7 +50,7 @@ FUNCTION void match_tile(GLOBAL const ushort* RESTRICT own, GLOBAL const ushort*
   const int pitch = MATCH_PITCH(size);
   const int tile_columns = match_tile_columns(width);
   const int staged_columns = size ? MATCH_THREADS : tile_columns + width - 1;
-  const Tile tile = locate_tile(job.rows, job.columns, MATCH_ROWS, tile_columns);
+  const TileCorner tile = locate_tile(job.rows, job.columns, MATCH_ROWS, tile_columns);
   const uint frame = tile.frame * job.rows * job.columns;  // 32 bits halve the work on addresses
   const int row = THREAD % MATCH_ROWS;
   const int strip = min(THREAD / MATCH_ROWS * MATCH_STRIP, tile_columns - MATCH_STRIP);

@@ -59,9 +59,9 @@ typedef struct {
   int y;
   int width;
   int height;
-} Region;
+} PixelBox;
 
-FUNCTION bool is_inside(Region region, ConvolveJob job) {
+FUNCTION bool is_inside(PixelBox region, ConvolveJob job) {
   return region.x >= 0 && region.x + region.width <= job.columns && region.y >= 0 &&
          region.y + region.height <= job.rows;
 }
@@ -85,13 +85,13 @@ FUNCTION void convolve_column(GLOBAL const float* RESTRICT frame, int x, int y, 
 
 FUNCTION void convolve_small(GLOBAL const float* RESTRICT in, GLOBAL float* RESTRICT out,
                              ConvolveJob job, const SmallTaps* taps, int size) {
-  const Tile tile = locate_tile(job.rows, job.columns, SMALL_ROWS, SMALL_THREADS);
+  const TileCorner tile = locate_tile(job.rows, job.columns, SMALL_ROWS, SMALL_THREADS);
   if (tile.x + THREAD >= job.columns) return;
   const Index frame = (Index)tile.frame * job.rows * job.columns;
   const int x = tile.x + THREAD - job.left;
   const int y = tile.y - job.above;
   float sums[SMALL_ROWS] = {0};
-  const Region region = {x, y, size, SMALL_ROWS + size - 1};
+  const PixelBox region = {x, y, size, SMALL_ROWS + size - 1};
   if (is_inside(region, job)) {
     convolve_column(in + frame, x, y, sums, job, taps, size, true);
   } else {
@@ -117,7 +117,7 @@ CONVOLVE_SMALL(7)
 enum { TILE_PITCH = (int)TILE_COLUMNS + BLOCK_COLUMNS + 4, TILE_SPANS = TILE_PITCH / 32 };
 
 /// A warp copies whole rows. All loads of a row come first, to be in flight together.
-FUNCTION void stage_rows(GLOBAL const void* RESTRICT in, int type, Index frame, Region region,
+FUNCTION void stage_rows(GLOBAL const void* RESTRICT in, int type, Index frame, PixelBox region,
                          ConvolveJob job, LOCAL float* staged, bool inner) {
   const int lane = THREAD % 32;
   int columns[TILE_SPANS];  // negative for zeros
@@ -138,7 +138,7 @@ FUNCTION void stage_rows(GLOBAL const void* RESTRICT in, int type, Index frame, 
   }
 }
 
-FUNCTION void stage_tile(GLOBAL const void* RESTRICT in, Index frame, Region region,
+FUNCTION void stage_tile(GLOBAL const void* RESTRICT in, Index frame, PixelBox region,
                          ConvolveJob job, LOCAL float* staged) {
   if (is_inside(region, job)) {
     WITH_CONSTANT_TYPE(job.type, stage_rows(in, type, frame, region, job, staged, true));
@@ -192,7 +192,7 @@ GROUP_KERNEL(TILE_THREADS)
 void convolve_tiles(GLOBAL const void* RESTRICT in, GLOBAL const float* RESTRICT taps,
                     GLOBAL float* RESTRICT out, ConvolveJob job) {
   SHARED float staged[(TILE_ROWS + BLOCK_ROWS - 1) * TILE_PITCH];
-  const Tile tile = locate_tile(job.rows, job.columns, TILE_ROWS, TILE_COLUMNS);
+  const TileCorner tile = locate_tile(job.rows, job.columns, TILE_ROWS, TILE_COLUMNS);
   const Index frame = (Index)tile.frame * job.rows * job.columns;
   const int tap_pitch = (job.width + STRIP_TAPS - 1) / STRIP_TAPS * STRIP_TAPS;
   LOCAL float* strip = staged + THREAD % 32 * TILE_PITCH + THREAD / 32 * STRIP;
@@ -201,8 +201,8 @@ void convolve_tiles(GLOBAL const void* RESTRICT in, GLOBAL const float* RESTRICT
     for (int i = 0; i < job.width; i += BLOCK_COLUMNS) {
       const int width = min(job.width - i, (int)BLOCK_COLUMNS);
       const int height = min(job.height - j, (int)BLOCK_ROWS);
-      const Region region = {tile.x + i - job.left, tile.y + j - job.above,
-                             TILE_COLUMNS + width - 1, TILE_ROWS + height - 1};
+      const PixelBox region = {tile.x + i - job.left, tile.y + j - job.above,
+                               TILE_COLUMNS + width - 1, TILE_ROWS + height - 1};
       stage_tile(in, frame, region, job, staged);
       BARRIER();
       accumulate_block(sums, strip, taps + j * tap_pitch + i, tap_pitch, width, height);

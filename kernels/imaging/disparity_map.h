@@ -11,7 +11,7 @@ KERNEL void check_matches(Where where, GLOBAL const float* RESTRICT image,
                           GLOBAL const float* RESTRICT own, GLOBAL const float* RESTRICT other,
                           GLOBAL float* RESTRICT confidence, GLOBAL float* RESTRICT out,
                           CheckJob job) {
-  const Site at = locate_pixel(where);
+  const PixelSite at = locate_pixel(where);
   if (!at.valid) return;
   const float disparity = own[at.index];
   const int shift = job.side * (int)nearest_integer(finite_or(disparity, 0));
@@ -29,7 +29,7 @@ KERNEL void check_matches(Where where, GLOBAL const float* RESTRICT image,
 /// disparity of its two ends. Its first pixel fills all of it; `otherwise` is for an empty row.
 KERNEL void fill_gaps(Where where, GLOBAL const float* RESTRICT in, GLOBAL float* RESTRICT out,
                       float otherwise) {
-  const Site at = locate_pixel(where);
+  const PixelSite at = locate_pixel(where);
   if (!at.valid) return;
   in += at.row * at.columns;
   out += at.row * at.columns;
@@ -51,7 +51,7 @@ FUNCTION float median_of_three(float a, float b, float c) {
 /// The median of 3×3 pixels. A rejected pixel stays so, and as a neighbour counts as the centre.
 KERNEL void median_filter(Where where, GLOBAL const float* RESTRICT in,
                           GLOBAL float* RESTRICT out) {
-  const Site at = locate_pixel(where);
+  const PixelSite at = locate_pixel(where);
   if (!at.valid) return;
   const float centre = in[at.index];
   float highest_low = -INFINITY;

@@ -39,7 +39,7 @@ namespace detail {
 /// Converts the arguments to the parameters of the body, whose CPU build is at hand.
 template <class... Parameters>
 void launch_body(void (* /*body*/)(body::Where, Parameters...), Device device,
-                 std::string_view name, Index groups, body::Extent extent,
+                 std::string_view name, Index groups, body::LaunchShape extent,
                  std::type_identity_t<Parameters>... args) {
   launch_groups(device, name, groups, body::PIXEL_THREADS, extent, args...);
 }

@@ -9,7 +9,7 @@ typedef struct {
   float low;
   float high;
   float slopes;  // Σ |horizontal gradient|
-} Moments;
+} PixelMoments;
 
 // Part k of a row holds every ROW_PARTS-th pixel from k. A CPU call takes all parts, as a vector.
 enum { ROW_PARTS = 32, PARTS_PER_CALL = ON_GPU ? 1 : ROW_PARTS, MERGED_AT_ONCE = 40 };
@@ -20,8 +20,8 @@ FUNCTION float finite_or(float value, float otherwise) {
 
 /// A pixel of the launch is one call on one row of the image.
 KERNEL void measure_rows(Where where, GLOBAL const float* RESTRICT image,
-                         GLOBAL Moments* RESTRICT parts, Index first_part, int columns) {
-  const Site at = locate_pixel(where);
+                         GLOBAL PixelMoments* RESTRICT parts, Index first_part, int columns) {
+  const PixelSite at = locate_pixel(where);
   if (!at.valid) return;
   GLOBAL const float* line = image + at.row * columns;
   float count[PARTS_PER_CALL], mean[PARTS_PER_CALL], scatter[PARTS_PER_CALL];
@@ -48,34 +48,34 @@ KERNEL void measure_rows(Where where, GLOBAL const float* RESTRICT image,
   EACH_PIXEL(columns - 2) slopes[k] += finite_or(fabs(line[x + 2] - line[x]), 0);
 #undef EACH_PIXEL
   for (int k = 0; k < PARTS_PER_CALL; ++k) {
-    const Moments part = {count[k], mean[k], scatter[k], low[k], high[k], slopes[k]};
+    const PixelMoments part = {count[k], mean[k], scatter[k], low[k], high[k], slopes[k]};
     parts[first_part + at.row * ROW_PARTS + at.x + k] = part;
   }
 }
 
 /// Chan, Golub and LeVeque's update, which is safe for values far from zero.
-FUNCTION Moments merged(Moments a, Moments b) {
+FUNCTION PixelMoments merged(PixelMoments a, PixelMoments b) {
   const float share = b.count / max(a.count + b.count, 1.0F);
   const float gap = b.mean - a.mean;
-  const Moments both = {a.count + b.count,
-                        fma(gap, share, a.mean),
-                        fma(gap * gap, a.count * share, a.scatter + b.scatter),
-                        min(a.low, b.low),
-                        max(a.high, b.high),
-                        a.slopes + b.slopes};
+  const PixelMoments both = {a.count + b.count,
+                             fma(gap, share, a.mean),
+                             fma(gap * gap, a.count * share, a.scatter + b.scatter),
+                             min(a.low, b.low),
+                             max(a.high, b.high),
+                             a.slopes + b.slopes};
   return both;
 }
 
 /// Shortens each list of `length` parts by a factor of MERGED_AT_ONCE.
-KERNEL void merge_parts(Where where, GLOBAL const Moments* RESTRICT parts,
-                        GLOBAL Moments* RESTRICT fewer, Index length) {
-  const Site at = locate_item(where);
+KERNEL void merge_parts(Where where, GLOBAL const PixelMoments* RESTRICT parts,
+                        GLOBAL PixelMoments* RESTRICT fewer, Index length) {
+  const PixelSite at = locate_item(where);
   if (!at.valid) return;
   const Index shorter = (length + MERGED_AT_ONCE - 1) / MERGED_AT_ONCE;
   const Index first = at.index % shorter * MERGED_AT_ONCE;
   const int count = min(length - first, (Index)MERGED_AT_ONCE);
   parts += at.index / shorter * length + first;
-  Moments sum = parts[0];
+  PixelMoments sum = parts[0];
   for (int k = 1; k < count; ++k) sum = merged(sum, parts[k]);
   fewer[at.index] = sum;
 }
@@ -93,17 +93,18 @@ enum { GRADIENT_CAP = 31, LEVELS_PER_DEVIATION = 512 };
 typedef struct {
   float offset;
   float gain;
-} Scale;
+} FeatureScale;
 
 /// `moments` and `scales` list the left image's rows or frames, then the right one's.
-KERNEL void choose_scales(Where where, GLOBAL const Moments* moments, GLOBAL Scale* scales,
-                          Index per_image, int feature) {
-  const Site at = locate_item(where);
+KERNEL void choose_scales(Where where, GLOBAL const PixelMoments* moments,
+                          GLOBAL FeatureScale* scales, Index per_image, int feature) {
+  const PixelSite at = locate_item(where);
   if (!at.valid) return;
   const Index left = at.index % per_image;
-  const Moments all = feature == FEATURE_ROWS ? moments[at.index]
-                                              : merged(moments[left], moments[left + per_image]);
-  Scale scale = {all.low, 1};
+  const PixelMoments all = feature == FEATURE_ROWS
+                               ? moments[at.index]
+                               : merged(moments[left], moments[left + per_image]);
+  FeatureScale scale = {all.low, 1};
   if (feature == FEATURE_RANGE && all.high > all.low) {
     scale.gain = ldexp(1.0F, 15 - ilogb(all.high - all.low));
   } else if (feature == FEATURE_GRADIENT) {
@@ -125,11 +126,11 @@ typedef struct {
 } FeatureJob;
 
 KERNEL void make_features(Where where, GLOBAL const float* RESTRICT image,
-                          GLOBAL const Scale* RESTRICT scales, GLOBAL ushort* RESTRICT features,
-                          FeatureJob job) {
-  const Site at = locate_pixel(where);
+                          GLOBAL const FeatureScale* RESTRICT scales,
+                          GLOBAL ushort* RESTRICT features, FeatureJob job) {
+  const PixelSite at = locate_pixel(where);
   if (!at.valid) return;
-  const Scale scale = scales[job.first_scale + (uint)at.row / job.rows_per_scale];
+  const FeatureScale scale = scales[job.first_scale + (uint)at.row / job.rows_per_scale];
   const float slope = image[neighbour(at, 1, 0)] - image[neighbour(at, -1, 0)];
   const float level = image[at.index] - scale.offset;
   const float feature = finite_or((job.gradient ? slope : level) * scale.gain, 0);

@@ -8,7 +8,7 @@ typedef struct {
   Index count;
   int rows;
   int columns;
-} Extent;
+} LaunchShape;
 
 typedef struct {
   Index index;
@@ -19,33 +19,33 @@ typedef struct {
   int columns;
   bool inner;  // known to be SITE_REACH from the left and right edges
   bool valid;
-} Site;
+} PixelSite;
 
 // A body's first parameter is a Where. The CPU's loops hand over the place itself; a GPU thread
 // gets the extent and finds its place in it.
 #if ON_GPU
-typedef Extent Where;
+typedef LaunchShape Where;
 typedef float4 Quad;
 
-FUNCTION Site locate_item(Where where) {
-  Site at = {0};
+FUNCTION PixelSite locate_item(Where where) {
+  PixelSite at = {0};
   at.index = (Index)GROUP * PIXEL_THREADS + THREAD;
   at.valid = at.index < where.count;
   return at;
 }
 
-FUNCTION Site locate_pixel(Where where) {
+FUNCTION PixelSite locate_pixel(Where where) {
   const uint across = (where.columns + PIXEL_THREADS - 1) / PIXEL_THREADS;
   const uint row = GROUP / across;
   const int x = (GROUP - row * across) * PIXEL_THREADS + THREAD;
-  const Site at = {(Index)row * where.columns + x,
-                   row,
-                   x,
-                   (int)(row % where.rows),
-                   where.rows,
-                   where.columns,
-                   false,
-                   x < where.columns};
+  const PixelSite at = {(Index)row * where.columns + x,
+                        row,
+                        x,
+                        (int)(row % where.rows),
+                        where.rows,
+                        where.columns,
+                        false,
+                        x < where.columns};
   return at;
 }
 
@@ -53,26 +53,26 @@ typedef struct {
   uint frame;
   int x;
   int y;
-} Tile;
+} TileCorner;
 
 /// This group's corner, when groups cover each frame with tiles of the given size.
-FUNCTION Tile locate_tile(int rows, int columns, int tile_rows, int tile_columns) {
+FUNCTION TileCorner locate_tile(int rows, int columns, int tile_rows, int tile_columns) {
   const uint across = (columns + tile_columns - 1) / tile_columns;
   const uint down = (rows + tile_rows - 1) / tile_rows;
   const uint band = GROUP / across;
-  const Tile tile = {band / down, (int)(GROUP % across) * tile_columns,
-                     (int)(band % down) * tile_rows};
+  const TileCorner tile = {band / down, (int)(GROUP % across) * tile_columns,
+                           (int)(band % down) * tile_rows};
   return tile;
 }
 #else
-typedef Site Where;
+typedef PixelSite Where;
 
-FUNCTION Site locate_item(Where where) { return where; }
-FUNCTION Site locate_pixel(Where where) { return where; }
+FUNCTION PixelSite locate_item(Where where) { return where; }
+FUNCTION PixelSite locate_pixel(Where where) { return where; }
 #endif
 
 /// The index of a nearby pixel; beyond the frame, of the nearest one inside it.
-FUNCTION Index neighbour(Site at, int dx, int dy) {
+FUNCTION Index neighbour(PixelSite at, int dx, int dy) {
   const int down = clamp(at.y + dy, 0, at.rows - 1) - at.y;
   const int along = at.inner ? dx : clamp(at.x + dx, 0, at.columns - 1) - at.x;
   return at.index + (Index)down * at.columns + along;
@@ -98,6 +98,6 @@ FUNCTION int bytes_of(int type) { return type == PIXEL_UINT8 ? 1 : type == PIXEL
 FUNCTION float nearest_integer(float value) { return (value + 0x1.8p23F) - 0x1.8p23F; }
 
 KERNEL void convert_to_float(Where where, GLOBAL const void* in, GLOBAL float* out, int type) {
-  const Site at = locate_item(where);
+  const PixelSite at = locate_item(where);
   if (at.valid) out[at.index] = load_pixel(in, type, at.index);
 }

@@ -61,9 +61,9 @@ FUNCTION void consider(struct Search OF(Cost) * s, Cost cost, Cost index, Cost l
 typedef struct {
   float disparity;
   float confidence;
-} Match;
+} DisparityMatch;
 
-FOR_ANY(Cost) FUNCTION Match conclude(struct Search OF(Cost) s, MatchJob job) {
+FOR_ANY(Cost) FUNCTION DisparityMatch conclude(struct Search OF(Cost) s, MatchJob job) {
   consider(&s, NO_COST, (Cost)job.count, (Cost)tie_limit(job.first, job.count), true);
   // Absolute differences make a V around the true shift, not a parabola.
   const float falling = s.before - s.best;
@@ -75,8 +75,8 @@ FOR_ANY(Cost) FUNCTION Match conclude(struct Search OF(Cost) s, MatchJob job) {
   const float disparity = fma(weight, fraction, (float)(job.first + (int)s.index));
   const float margin = (float)(s.rival - s.best) / max((float)s.rival, 1.0F);
   const float confidence = max(margin, s.rival == NO_COST ? 1.0F : 0.0F);
-  const Match match = {disparity + (s.best == NO_COST ? NAN : 0),
-                       s.best == NO_COST ? 0 : confidence};
+  const DisparityMatch match = {disparity + (s.best == NO_COST ? NAN : 0),
+                                s.best == NO_COST ? 0 : confidence};
   return match;
 }
 
@@ -98,7 +98,7 @@ FUNCTION void advance_search(PixelSearch* s, Cost cost, int index, MatchJob job,
 
 FUNCTION void store_match(PixelSearch s, MatchJob job, GLOBAL float* disparity,
                           GLOBAL float* confidence, Index at) {
-  const Match match = conclude(s, job);
+  const DisparityMatch match = conclude(s, job);
   disparity[at] = match.disparity;
   if (confidence) confidence[at] = match.confidence;
 }

@@ -9,7 +9,7 @@ enum { MOST_PATH_DISPARITIES = 2048 };
 /// From features in standard deviations around 32767.
 KERNEL void describe_pixels(Where where, GLOBAL const ushort* RESTRICT features,
                             GLOBAL uint* RESTRICT descriptions) {
-  const Site at = locate_pixel(where);
+  const PixelSite at = locate_pixel(where);
   if (!at.valid) return;
   const ushort centre = features[at.index];
   uint signature = 0;
@@ -127,7 +127,7 @@ void choose_disparities(GLOBAL const uchar* RESTRICT sums, GLOBAL float* dispari
                         GLOBAL float* confidence, MatchJob job, Volumes volumes) {
   enum { WORDS = CHOICE_BATCH / 4, PIXELS = CHOICE_THREADS + CHOICE_BATCH };
   SHARED uint staged[2][PIXELS][WORDS + 1];
-  const Tile tile = locate_tile(job.rows, job.columns, 1, CHOICE_THREADS);
+  const TileCorner tile = locate_tile(job.rows, job.columns, 1, CHOICE_THREADS);
   const Index line = ((Index)tile.frame * job.rows + tile.y) * job.columns;
   const bool diagonal = job.side < 0;
   PixelSearch search = start_search();

@@ -12,7 +12,7 @@ struct Bresenham {
   static constexpr int voxels = 1;
   static constexpr bool reciprocal = false;
 
-  static RECON_KERNEL Path trace(const Chord& chord, Extent size) {
+  static RECON_KERNEL Path trace(const GridChord& chord, Extent size) {
     const Extent a = voxel_at(chord.from, size);
     const Extent d = voxel_at(chord.to, size) - a;
     const int axis = major_axis(d);

@@ -25,7 +25,7 @@ template <class Model>
 class Footprints {
   static constexpr int width = Model::voxels == 1 ? 1 : 2;
   static constexpr int rows = Model::voxels / width;
-  using Row = std::conditional_t<width == 1, float, CellPair>;
+  using CellRow = std::conditional_t<width == 1, float, CellPair>;
 
  public:
   Footprints(const Tile& tile, const Path& path, Segment segment)
@@ -45,9 +45,9 @@ class Footprints {
 
   [[nodiscard]] float project(const float* cells) const {
     // Two sums a row, since each addition waits for the one before it.
-    Row even[rows] = {};
-    Row odd[rows] = {};
-    const auto add = [&](Row* sums, int i) {
+    CellRow even[rows] = {};
+    CellRow odd[rows] = {};
+    const auto add = [&](CellRow* sums, int i) {
       for (int row = 0; row < rows; ++row) {
         sums[row] += share(row, i) * load(cells + row * row_stride_ + cells_[i]);
       }
@@ -57,7 +57,7 @@ class Footprints {
       add(odd, i + 1);
     }
     if (count_ % 2 != 0) add(even, count_ - 1);
-    Row total{};
+    CellRow total{};
     for (int row = 0; row < rows; ++row) total += even[row] + odd[row];
     if constexpr (width == 2) {
       return total[0] + total[1];
@@ -72,20 +72,20 @@ class Footprints {
       const int first = cells_[i];
       for (int row = 0; row < rows; ++row) {
         float* const cell = cells + row * row_stride_ + first;
-        const Row sum = load(cell) + value * share(row, i);
+        const CellRow sum = load(cell) + value * share(row, i);
         std::memcpy(cell, &sum, sizeof sum);
       }
     }
   }
 
  private:
-  static Row load(const float* from) {
-    Row row;
+  static CellRow load(const float* from) {
+    CellRow row;
     std::memcpy(&row, from, sizeof row);
     return row;
   }
 
-  [[nodiscard]] Row share(int row, int i) const {
+  [[nodiscard]] CellRow share(int row, int i) const {
     if constexpr (width == 2) {
       return load(&shares_[row][2 * i]);
     } else {

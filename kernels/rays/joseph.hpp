@@ -12,7 +12,7 @@ struct Joseph {
   static constexpr int voxels = Dimensions == 2 ? 2 : 4;
   static constexpr bool reciprocal = true;
 
-  static RECON_KERNEL Path trace(const Chord& chord, Extent /*size*/) {
+  static RECON_KERNEL Path trace(const GridChord& chord, Extent /*size*/) {
     Path path = exact_path(chord);
     path.exact.u0 -= 0.5F;  // whole numbers now mark voxel centres
     path.exact.v0 -= 0.5F;

@@ -60,7 +60,7 @@ struct Tracer {
 
   template <class Model>
   [[nodiscard]] RECON_KERNEL Path trace(RayEnds ray) const {
-    const Chord chord = clip(grid, points[ray.from], points[ray.to]);
+    const GridChord chord = clip(grid, points[ray.from], points[ray.to]);
     return chord.length > 0 ? Model::trace(chord, grid.size) : Path{};
   }
 };

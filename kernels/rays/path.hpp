@@ -16,7 +16,7 @@ RECON_KERNEL int u_axis(int major) { return major == 0 ? 1 : 0; }
 RECON_KERNEL int v_axis(int major) { return major == 2 ? 1 : 2; }
 
 /// The part of a ray inside the grid, in voxels from the grid's corner.
-struct Chord {
+struct GridChord {
   Point from;
   Point to;
   double length = 0;  ///< in metres; 0 for a ray that misses
@@ -25,7 +25,7 @@ struct Chord {
 /// How far, in voxels, rounding may have moved a point that was meant to lie on a boundary.
 inline constexpr double boundary_slack = 1e-9;
 
-RECON_KERNEL Chord clip(const Grid& grid, Point from, Point to) {
+RECON_KERNEL GridChord clip(const Grid& grid, Point from, Point to) {
   const Point start = (from - grid.corner()) / grid.spacing;
   const Point step = (to - from) / grid.spacing;
   double enter = 0;
@@ -90,7 +90,7 @@ struct alignas(32) Path {
 };
 
 /// The path that follows a chord exactly.
-RECON_KERNEL Path exact_path(const Chord& chord) {
+RECON_KERNEL Path exact_path(const GridChord& chord) {
   const Point step = chord.to - chord.from;
   const int axis = major_axis(step);
   const double du = step[u_axis(axis)] / step[axis];

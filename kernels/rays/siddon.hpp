@@ -12,7 +12,9 @@ struct Siddon {
   static constexpr int voxels = Dimensions == 2 ? 2 : 4;
   static constexpr bool reciprocal = true;
 
-  static RECON_KERNEL Path trace(const Chord& chord, Extent /*size*/) { return exact_path(chord); }
+  static RECON_KERNEL Path trace(const GridChord& chord, Extent /*size*/) {
+    return exact_path(chord);
+  }
 
   static RECON_KERNEL Footprint<voxels> footprint(const Path& path, int slab, Plane plane) {
     const ExactLine& line = path.exact;

@@ -12,7 +12,7 @@ struct Pulse {
 };
 
 /// How a pulse lags another, in columns.
-struct Match {
+struct PulseLag {
   float upright;   ///< the crest of their correlation that is nearest to its envelope's peak
   float inverted;  ///< the trough
   float period;
@@ -25,7 +25,7 @@ struct Match {
 
 /// Starts from the rises and climbs the envelope of the complex correlation, which has no cycles
 /// to skip. The phase there gives the fraction of a sample.
-RECON_KERNEL Match match(const Pulse& pulse, const Pulse& reference, int width) {
+RECON_KERNEL PulseLag match(const Pulse& pulse, const Pulse& reference, int width) {
   constexpr float pi = std::numbers::pi_v<float>;
   const int from = std::max(0, reference.arrival.peak - 3 * width / 2);
   const int to = std::min(reference.columns, reference.arrival.peak + 3 * width / 2 + 1);
@@ -110,7 +110,7 @@ struct Compare {
       pick.flags |= pick_clipped;
     }
     if (has_water && reference.arrival.found) {
-      const Match found = match(reference, model, width);
+      const PulseLag found = match(reference, model, width);
       pick.water_time = seconds(water_start + model.arrival.rise + found.nearest());
       if (found.is_inverted) pick.flags |= pick_water_inverted;
     }
@@ -133,7 +133,7 @@ struct Compare {
 
   RECON_KERNEL void time(const Pulse& pulse, const Pulse& reference, Index row, double shift,
                          TracePick& pick) const {
-    const Match found = match(pulse, reference, width);
+    const PulseLag found = match(pulse, reference, width);
     const float noise = pulse.arrival.noise / pulse.arrival.power +
                         reference.arrival.noise / reference.arrival.power;
     // Attenuation lowers the frequency, and with it the correlation, but leaves the phase true.

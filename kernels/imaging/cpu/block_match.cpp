@@ -16,7 +16,7 @@ using Feature = std::uint16_t;
 
 /// `count` terms, `stride` apart.
 template <class Cost>
-struct Terms {
+struct StridedTerms {
   const Cost* first;
   int count;
   int stride;
@@ -24,24 +24,25 @@ struct Terms {
 
 /// out[x] = the sum of all terms, each shifted by x, up to a multiple of four vectors.
 template <int Bytes, class Cost>
-void add_terms(std::initializer_list<Terms<Cost>> lists, int columns, Cost* out) {
-  using Row = Lanes<Cost, Bytes>;
-  for (int x = 0; x < columns; x += 4 * Row::count) {
-    typename Row::Vector sums[4]{};
-    for (const Terms<Cost>& terms : lists) {
+void add_terms(std::initializer_list<StridedTerms<Cost>> lists, int columns, Cost* out) {
+  using CostLanes = Lanes<Cost, Bytes>;
+  for (int x = 0; x < columns; x += 4 * CostLanes::count) {
+    typename CostLanes::Register sums[4]{};
+    for (const StridedTerms<Cost>& terms : lists) {
       for (int k = 0; k < terms.count; ++k) {
         const Lanes<const Cost, Bytes> term{terms.first + x + k * terms.stride};
         UNROLL for (int i = 0; i < 4; ++i) sums[i] += term[i];
       }
     }
-    UNROLL for (int i = 0; i < 4; ++i) Row{out + x}[i] = sums[i];
+    UNROLL for (int i = 0; i < 4; ++i) CostLanes{out + x}[i] = sums[i];
   }
 }
 
 template <class Cost>
 class BandMatcher {
  public:
-  BandMatcher(const Feature* left, const Feature* right, const body::MatchJob& job, Maps maps)
+  BandMatcher(const Feature* left, const Feature* right, const body::MatchJob& job,
+              DisparityPointers maps)
       : left_(left),
         right_(right),
         job_(job),
@@ -124,7 +125,7 @@ class BandMatcher {
 
 template <class Cost>
 void match_with(const Feature* left, const Feature* right, Index frames, const body::MatchJob& job,
-                Maps maps) {
+                DisparityPointers maps) {
   const Index rows = frames * job.rows;
   const int threads = std::clamp<Index>(rows * job.columns / 4096, 1, omp_get_max_threads());
   std::vector<BandMatcher<Cost>> matchers;
@@ -147,7 +148,7 @@ void match_with(const Feature* left, const Feature* right, Index frames, const b
 }  // namespace
 
 void match_blocks(const Feature* left, const Feature* right, Index frames, int highest_feature,
-                  const body::MatchJob& job, Maps maps) {
+                  const body::MatchJob& job, DisparityPointers maps) {
   const Index highest_cost = Index{highest_feature} * job.window_columns * job.window_rows;
   const bool narrow =
       std::max<Index>(highest_cost, job.count + 8) < std::numeric_limits<std::uint16_t>::max();

@@ -14,7 +14,7 @@ namespace {
 
 using body::ConvolveJob;
 
-struct Tile {
+struct FrameTile {
   Index frame;
   int x;
   int y;
@@ -35,7 +35,7 @@ void stage_row(const T* line, int first, int count, const ConvolveJob& job, floa
   for (int i = end; i < count; ++i) stage_outside(i);
 }
 
-void stage(const void* in, const ConvolveJob& job, Tile tile, float* staged, int pitch) {
+void stage(const void* in, const ConvolveJob& job, FrameTile tile, float* staged, int pitch) {
   const int count = tile.columns + job.width - 1;
   vectorized([&](auto /*width*/) {
     with_pixel_type(static_cast<PixelType>(job.type), [&]<class T>(T) {
@@ -52,16 +52,16 @@ void stage(const void* in, const ConvolveJob& job, Tile tile, float* staged, int
   });
 }
 
-struct Tiling {
+struct FrameTiling {
   /// Small kernels wait for memory, which prefers long rows.
-  explicit Tiling(const ConvolveJob& job)
-      : Tiling(job,
-               job.height == 1  ? 16
-               : job.height < 8 ? 32
-                                : 64,
-               job.height < 8 ? 2048 : 512) {}
+  explicit FrameTiling(const ConvolveJob& job)
+      : FrameTiling(job,
+                    job.height == 1  ? 16
+                    : job.height < 8 ? 32
+                                     : 64,
+                    job.height < 8 ? 2048 : 512) {}
 
-  Tiling(const ConvolveJob& job, int most_rows, int most_columns)
+  FrameTiling(const ConvolveJob& job, int most_rows, int most_columns)
       : rows(std::min(job.rows, most_rows)),
         columns(std::min(job.columns, most_columns)),
         pitch(odd_pitch<float>(round_up(columns + job.width, TileFilter::column_multiple) +
@@ -76,7 +76,7 @@ struct Tiling {
 
 /// Calls filter(staged, tile, corner of the output) for each tile. `spare` floats follow the tile.
 template <class Filter>
-void for_each_tile(const void* in, Index frames, const ConvolveJob& job, const Tiling& tiling,
+void for_each_tile(const void* in, Index frames, const ConvolveJob& job, const FrameTiling& tiling,
                    Index spare, float* out, const Filter& filter) {
   const Index across = ceil_div(job.columns, tiling.columns);
   const Index down = ceil_div(job.rows, tiling.rows);
@@ -87,8 +87,8 @@ void for_each_tile(const void* in, Index frames, const ConvolveJob& job, const T
     for (Index index = 0; index < frames * down * across; ++index) {
       const int x = index % across * tiling.columns;
       const int y = index / across % down * tiling.rows;
-      const Tile tile{index / across / down, x, y, std::min(tiling.columns, job.columns - x),
-                      std::min(tiling.rows, job.rows - y)};
+      const FrameTile tile{index / across / down, x, y, std::min(tiling.columns, job.columns - x),
+                           std::min(tiling.rows, job.rows - y)};
       stage(in, job, tile, staged.data(), tiling.pitch);
       filter(staged.data(), tile, out + (tile.frame * job.rows + y) * job.columns + x);
     }
@@ -98,10 +98,10 @@ void for_each_tile(const void* in, Index frames, const ConvolveJob& job, const T
 void convolve_by_spectra(const void* in, Index frames, const ConvolveJob& job,
                          std::span<const float> taps, float* out) {
   const FourierFilter fast(taps, job.width, job.rows, job.columns);
-  const Tiling tiling(job, fast.tile_rows(), fast.tile_columns());
+  const FrameTiling tiling(job, fast.tile_rows(), fast.tile_columns());
   const TileFilter safe(taps, job.width, tiling.rows, tiling.columns, tiling.pitch);
   for_each_tile(in, frames, job, tiling, fast.room(), out,
-                [&](float* staged, Tile tile, float* corner) {
+                [&](float* staged, FrameTile tile, float* corner) {
                   if (!fast.apply(staged, tiling.pitch, tile.rows, tile.columns,
                                   staged + tiling.size, corner, job.columns)) {
                     safe.apply(staged, tile.rows, tile.columns, corner, job.columns);
@@ -116,9 +116,9 @@ void convolve(const void* in, Index frames, const ConvolveJob& job, std::span<co
   if (FourierFilter::suits(taps, job.width, job.rows, job.columns)) {
     return convolve_by_spectra(in, frames, job, taps, out);
   }
-  const Tiling tiling(job);
+  const FrameTiling tiling(job);
   const TileFilter filter(taps, job.width, tiling.rows, tiling.columns, tiling.pitch);
-  for_each_tile(in, frames, job, tiling, 0, out, [&](float* staged, Tile tile, float* corner) {
+  for_each_tile(in, frames, job, tiling, 0, out, [&](float* staged, FrameTile tile, float* corner) {
     filter.apply(staged, tile.rows, tile.columns, corner, job.columns);
   });
 }
@@ -126,11 +126,11 @@ void convolve(const void* in, Index frames, const ConvolveJob& job, std::span<co
 void convolve_separable(const void* in, Index frames, const ConvolveJob& job,
                         std::span<const float> along_row, std::span<const float> along_column,
                         float* out) {
-  const Tiling tiling(job);
+  const FrameTiling tiling(job);
   const TileFilter down(along_column, 1, tiling.rows, tiling.columns + job.width - 1, tiling.pitch);
   const TileFilter along(along_row, job.width, tiling.rows, tiling.columns, tiling.pitch);
   for_each_tile(
-      in, frames, job, tiling, tiling.size, out, [&](float* staged, Tile tile, float* corner) {
+      in, frames, job, tiling, tiling.size, out, [&](float* staged, FrameTile tile, float* corner) {
         float* const halfway = staged + tiling.size;
         down.apply(staged, tile.rows, tile.columns + job.width - 1, halfway, tiling.pitch);
         along.apply(halfway, tile.rows, tile.columns, corner, job.columns);

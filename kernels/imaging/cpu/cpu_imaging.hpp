@@ -23,7 +23,7 @@ void convolve_separable(const void* in, Index frames, const body::ConvolveJob& j
                         float* out);
 
 /// `right` and `confidence`, which is the left view's, may be null.
-struct Maps {
+struct DisparityPointers {
   float* left;
   float* right;
   float* confidence;
@@ -31,10 +31,10 @@ struct Maps {
 
 /// No feature exceeds `highest_feature`.
 void match_blocks(const std::uint16_t* left, const std::uint16_t* right, Index frames,
-                  int highest_feature, const body::MatchJob& job, Maps maps);
+                  int highest_feature, const body::MatchJob& job, DisparityPointers maps);
 
 /// From what describe_pixels made.
 void match_semi_global(const std::uint32_t* left, const std::uint32_t* right, Index frames,
-                       const body::MatchJob& job, Maps maps);
+                       const body::MatchJob& job, DisparityPointers maps);
 
 }  // namespace recon::on_cpu

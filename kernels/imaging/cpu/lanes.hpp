@@ -14,16 +14,16 @@ inline constexpr int cache_line = 64;
 /// Vectors of `Bytes`, at any address and `stride` values apart.
 template <class T, int Bytes>
 struct Lanes {
-  using Value = std::remove_const_t<T>;
-  using Vector [[gnu::vector_size(Bytes)]] = Value;
-  using Unaligned [[gnu::vector_size(Bytes), gnu::aligned(1), gnu::may_alias]] = Value;
+  using Lane = std::remove_const_t<T>;
+  using Register [[gnu::vector_size(Bytes)]] = Lane;
+  using Unaligned [[gnu::vector_size(Bytes), gnu::aligned(1), gnu::may_alias]] = Lane;
   static constexpr int count = Bytes / sizeof(T);
 
   T* first;
   Index stride = count;
 
   Unaligned& operator[](int index) const {
-    return *reinterpret_cast<Unaligned*>(const_cast<Value*>(first) + index * stride);
+    return *reinterpret_cast<Unaligned*>(const_cast<Lane*>(first) + index * stride);
   }
 };
 

@@ -23,8 +23,8 @@ Byte count_bits(Byte a, Byte b, Byte c) {
   return (nibbles & 15) + (nibbles >> 4);
 }
 
-template <Sums Keep>
-void run(const Bundle bundle, const Sweep sweep, const body::MatchJob job, Byte*& last,
+template <SumMode Keep>
+void run(const Bundle bundle, const PathSweep sweep, const body::MatchJob job, Byte*& last,
          Byte*& next) {
   Byte own[description_planes][lanes], least[lanes], lowest[lanes], jump[lanes];
   std::fill_n(lowest, lanes, body::HIGHEST_PATH_COST);
@@ -47,11 +47,12 @@ void run(const Bundle bundle, const Sweep sweep, const body::MatchJob job, Byte*
     const Index plane = bundle.other.plane;
     const Byte* from = last;
     Byte* to = next;
-    Byte* sum = Keep == Sums::none ? to : sweep.sums + (step - sweep.begin) * sweep.depth * lanes;
+    Byte* sum =
+        Keep == SumMode::none ? to : sweep.sums + (step - sweep.begin) * sweep.depth * lanes;
     for (int k = 0; k < job.count;
          ++k, other += bundle.shift, from += lanes, to += lanes, sum += lanes) {
       // The way back runs against the order of memory.
-      if (Keep == Sums::add) __builtin_prefetch(sum - sweep.depth * lanes, 1, 2);
+      if (Keep == SumMode::add) __builtin_prefetch(sum - sweep.depth * lanes, 1, 2);
 #pragma GCC ivdep
       for (Index i = 0; i < lanes; ++i) {
         const Byte bits = count_bits(own[0][i] ^ other[i], own[1][i] ^ other[plane + i],
@@ -60,7 +61,7 @@ void run(const Bundle bundle, const Sweep sweep, const body::MatchJob job, Byte*
         const Byte path = body::extend_path(cost, from[i], from[i - lanes], from[i + lanes],
                                             least[i], job.step_penalty, jump[i]);
         to[i] = path;
-        if (Keep != Sums::none) sum[i] = Keep == Sums::add ? sum[i] + path : path;
+        if (Keep != SumMode::none) sum[i] = Keep == SumMode::add ? sum[i] + path : path;
         lowest[i] = body::min(lowest[i], path);
       }
     }
@@ -85,11 +86,11 @@ void PathCosts::save(Byte* to) const { std::copy_n(last_, job_.count * lanes, to
 
 void PathCosts::restore(const Byte* from) { std::copy_n(from, job_.count * lanes, last_); }
 
-void PathCosts::advance(const Bundle& bundle, const Sweep& sweep) {
+void PathCosts::advance(const Bundle& bundle, const PathSweep& sweep) {
   vectorized([&](auto /*width*/) {
-    if (sweep.keep == Sums::none) run<Sums::none>(bundle, sweep, job_, last_, next_);
-    if (sweep.keep == Sums::write) run<Sums::write>(bundle, sweep, job_, last_, next_);
-    if (sweep.keep == Sums::add) run<Sums::add>(bundle, sweep, job_, last_, next_);
+    if (sweep.keep == SumMode::none) run<SumMode::none>(bundle, sweep, job_, last_, next_);
+    if (sweep.keep == SumMode::write) run<SumMode::write>(bundle, sweep, job_, last_, next_);
+    if (sweep.keep == SumMode::add) run<SumMode::add>(bundle, sweep, job_, last_, next_);
   });
 }
 

@@ -26,14 +26,14 @@ struct Bundle {
   int length;
 };
 
-enum class Sums { none, write, add };
+enum class SumMode { none, write, add };
 
 /// Steps `begin` to `end` of a bundle, from either side.
-struct Sweep {
+struct PathSweep {
   int begin;
   int end;
   bool backwards;
-  Sums keep;
+  SumMode keep;
   Byte* sums;   ///< [step - begin][disparity][lane]
   Index depth;  ///< the length of that middle axis
 };
@@ -46,7 +46,7 @@ class PathCosts {
   void restart();
   void save(Byte* to) const;
   void restore(const Byte* from);
-  void advance(const Bundle& bundle, const Sweep& sweep);
+  void advance(const Bundle& bundle, const PathSweep& sweep);
 
  private:
   body::MatchJob job_;

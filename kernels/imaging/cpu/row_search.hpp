@@ -15,7 +15,7 @@ class RowSearch {
   /// A row of costs may be written up to a multiple of this.
   static constexpr int column_multiple = 256 / sizeof(Cost);
 
-  RowSearch(const body::MatchJob& job, Maps maps)
+  RowSearch(const body::MatchJob& job, DisparityPointers maps)
       : job_(job),
         maps_(maps),
         columns_(round_up<int>(job.columns, cache_line / sizeof(Cost))),
@@ -45,34 +45,35 @@ class RowSearch {
       if (maps_.right) advance<false>(state(1), costs(0) + job_.first + first, pitch_ + 1, first);
     }
     const Index start = row * job_.columns;
-    finish<&body::Match::disparity>(state(0), maps_.left + start);
-    if (maps_.confidence) finish<&body::Match::confidence>(state(0), maps_.confidence + start);
-    if (maps_.right) finish<&body::Match::disparity>(state(1), maps_.right + start);
+    finish<&body::DisparityMatch::disparity>(state(0), maps_.left + start);
+    if (maps_.confidence)
+      finish<&body::DisparityMatch::confidence>(state(0), maps_.confidence + start);
+    if (maps_.right) finish<&body::DisparityMatch::disparity>(state(1), maps_.right + start);
   }
 
  private:
-  using Search = body::Search<Cost>;
+  using CostSearch = body::Search<Cost>;
   static constexpr int batch = 8;  // disparities for each load and store of the state
-  static constexpr int fields = sizeof(Search) / sizeof(Cost);
+  static constexpr int fields = sizeof(CostSearch) / sizeof(Cost);
   static constexpr Cost none = NO_COST;
 
   /// The searches of a row, field by field.
-  struct State {
+  struct SearchArrays {
     Cost* first;
     int pitch;
 
     [[nodiscard]] Cost& at(int field, int x) const { return (first + field * pitch)[x]; }
-    [[nodiscard]] Search load(int x) const {
+    [[nodiscard]] CostSearch load(int x) const {
       return {at(0, x), at(1, x), at(2, x), at(3, x), at(4, x), at(5, x), at(6, x)};
     }
-    void store(int x, Search s) const {
+    void store(int x, CostSearch s) const {
       const Cost values[fields]{s.best, s.index, s.before, s.after, s.rival, s.previous, s.earlier};
       UNROLL for (int field = 0; field < fields; ++field) at(field, x) = values[field];
     }
   };
 
   Cost* costs(int k) { return costs_.data() + margin_ + k * pitch_; }
-  State state(int view) {
+  SearchArrays state(int view) {
     return {state_.data() + view * state_.size() / 2, odd_pitch<Cost>(columns_)};
   }
 
@@ -85,13 +86,13 @@ class RowSearch {
   }
 
   template <bool Rivals>
-  void advance(State state, const Cost* from, Index stride, int first) const {
+  void advance(SearchArrays state, const Cost* from, Index stride, int first) const {
     Cost limits[batch];
     for (int k = 0; k < batch; ++k) limits[k] = body::tie_limit(job_.first, first + k);
     const int columns = columns_;
 #pragma GCC ivdep
     for (int x = 0; x < columns; ++x) {
-      Search search = state.load(x);
+      CostSearch search = state.load(x);
       UNROLL for (int k = 0; k < batch; ++k) {
         body::consider<Cost>(&search, (from + k * stride)[x], first + k, limits[k], Rivals);
       }
@@ -99,15 +100,15 @@ class RowSearch {
     }
   }
 
-  template <float body::Match::*Result>
-  void finish(State state, float* out) const {
+  template <float body::DisparityMatch::*Result>
+  void finish(SearchArrays state, float* out) const {
     const body::MatchJob job = job_;
 #pragma GCC ivdep
     for (int x = 0; x < job.columns; ++x) out[x] = body::conclude(state.load(x), job).*Result;
   }
 
   body::MatchJob job_;
-  Maps maps_;
+  DisparityPointers maps_;
   int columns_;
   int margin_;  ///< of `none` before and after each row of costs
   int pitch_;

@@ -57,7 +57,7 @@ struct Planes {
 
 class FrameMatcher {
  public:
-  FrameMatcher(const MatchJob& job, Maps maps, int threads)
+  FrameMatcher(const MatchJob& job, DisparityPointers maps, int threads)
       : job_(job),
         band_rows_(ceil_div(job.rows, round_up(ceil_div(job.rows, lanes), threads))),
         bands_(ceil_div(job.rows, band_rows_)),
@@ -126,19 +126,19 @@ class FrameMatcher {
       const int band = upwards ? bands_ - 1 - passed : passed;
       paths.save(saved(band, x, upwards));
       if (passed + 1 == bands_ || (works_alone() && !upwards)) break;
-      paths.advance(columns_from(x), {top_of(band), top_of(band + 1), upwards, Sums::none});
+      paths.advance(columns_from(x), {top_of(band), top_of(band + 1), upwards, SumMode::none});
     }
   }
 
   /// Into worker.column_sums, for the block of columns from `x`.
   void follow_columns(Worker& worker, int band, int x) {
-    Sweep sweep{top_of(band), top_of(band + 1),          false,
-                Sums::write,  worker.column_sums.data(), depth_};
+    PathSweep sweep{top_of(band),   top_of(band + 1),          false,
+                    SumMode::write, worker.column_sums.data(), depth_};
     worker.paths.restore(saved(band, x, false));
     worker.paths.advance(columns_from(x), sweep);
     if (works_alone() && band + 1 < bands_) worker.paths.save(saved(band + 1, x, false));
     sweep.backwards = true;
-    sweep.keep = Sums::add;
+    sweep.keep = SumMode::add;
     worker.paths.restore(saved(band, x, true));
     worker.paths.advance(columns_from(x), sweep);
   }
@@ -151,12 +151,12 @@ class FrameMatcher {
     rows.other.first += (job_.count - 1) * rows.other.step;
     worker.row_paths.restart();
     worker.row_paths.advance(rows,
-                             {0, job_.columns, false, Sums::write, worker.sums.data(), depth_});
+                             {0, job_.columns, false, SumMode::write, worker.sums.data(), depth_});
     worker.row_paths.restart();
     for (int x = left_.columns - lanes; x >= 0; x -= lanes) {
       Byte* const block = worker.sums.data() + x * depth_ * lanes;
       worker.row_paths.advance(
-          rows, {x, std::min(x + lanes, job_.columns), true, Sums::add, block, depth_});
+          rows, {x, std::min(x + lanes, job_.columns), true, SumMode::add, block, depth_});
       for (int k = 0; k < job_.count; ++k) {
         transpose(block + k * lanes, depth_ * lanes, block + k * lanes, depth_ * lanes);
       }
@@ -198,7 +198,7 @@ class FrameMatcher {
 }  // namespace
 
 void match_semi_global(const std::uint32_t* left, const std::uint32_t* right, Index frames,
-                       const MatchJob& job, Maps maps) {
+                       const MatchJob& job, DisparityPointers maps) {
   // Small frames cannot occupy all threads, so each thread takes frames of its own.
   const int threads = std::min(ceil_div(job.rows, lanes / 2), thread_count());
   const Index at_once = std::min<Index>(frames, thread_count());

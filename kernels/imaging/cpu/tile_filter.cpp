@@ -20,14 +20,14 @@ TileFilter::TileFilter(std::span<const float> taps, int width, int rows, int col
     : pitch_(pitch),
       plan_(std::min(plan(false, taps, width, rows, columns),
                      plan(true, taps, width, rows, columns),
-                     [](const Plan& a, const Plan& b) { return a.cycles < b.cycles; })) {}
+                     [](const StripPlan& a, const StripPlan& b) { return a.cycles < b.cycles; })) {}
 
-TileFilter::Plan TileFilter::plan(bool downwards, std::span<const float> taps, int width, int rows,
-                                  int columns) const {
+TileFilter::StripPlan TileFilter::plan(bool downwards, std::span<const float> taps, int width,
+                                       int rows, int columns) const {
   const int lanes = vector_bytes() / sizeof(float);
   const int length = strip_length(vector_bytes());
   const int height = taps.size() / width;
-  Plan plan{downwards, {}, 0};
+  StripPlan plan{downwards, {}, 0};
   // Splits `count` taps, which start at (x, y) and are (dx, dy) apart, into runs of like length.
   const auto add_runs = [&](int x, int y, int dx, int dy, int count) {
     for (int runs = ceil_div(count, longest_run(vector_bytes())); runs > 0; --runs) {
@@ -53,7 +53,7 @@ TileFilter::Plan TileFilter::plan(bool downwards, std::span<const float> taps, i
 template <int Bytes>
 void TileFilter::apply_strip(const float* in, Index stride, float* out, Index out_stride) const {
   constexpr int length = strip_length(Bytes);
-  typename Lanes<float, Bytes>::Vector sums[length];
+  typename Lanes<float, Bytes>::Register sums[length];
   UNROLL for (auto& sum : sums) sum = decltype(+sum){};
   for (const Run& run : plan_.runs) {
     const Lanes<const float, Bytes> window{in + run.offset, stride};

@@ -28,14 +28,14 @@ class TileFilter {
     float taps[8];
   };
 
-  struct Plan {
+  struct StripPlan {
     bool downwards;
     std::vector<Run> runs;
     double cycles;
   };
 
-  [[nodiscard]] Plan plan(bool downwards, std::span<const float> taps, int width, int rows,
-                          int columns) const;
+  [[nodiscard]] StripPlan plan(bool downwards, std::span<const float> taps, int width, int rows,
+                               int columns) const;
 
   template <int Bytes>
   void apply_strip(const float* in, Index stride, float* out, Index out_stride) const;
@@ -44,7 +44,7 @@ class TileFilter {
   void apply_with(const float* in, int rows, int columns, float* out, Index out_pitch) const;
 
   int pitch_;
-  Plan plan_;
+  StripPlan plan_;
 };
 
 }  // namespace recon::on_cpu
