@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <fstream>
-#include <numeric>
 
 #include "io/arrays/mat5.hpp"
 #include "io/arrays/mat5_bytes.hpp"
@@ -18,8 +17,7 @@ class StreamedArray final : public StoredArray {
 
   void read(NumberType to_type, void* values, const Slab& slab) const override {
     const Shape strides = strides_of(shape());
-    const Index start =
-        std::inner_product(strides.begin(), strides.end(), slab.start.begin(), Index{0});
+    const Index start = hdf5::flat_index(slab.start, shape());
     const Index count = product(slab.count);
     const Index run = slab.count == shape() ? count : slab.count.back();
     const int bytes = place_.type.bytes;

@@ -123,8 +123,12 @@ class StructureChecker {
             tag.type < number_types.size() ? number_types[tag.type] : NumberType{};
         require(type.bytes > 0 && double(tag.size) == count * type.bytes);
         // Unpacking the values would take as long as reading them.
-        if (depth == 0)
-          return note_values(bytes.position() - (tag.stored > 0 ? 0 : 4), Index(count), type);
+        if (depth == 0) {
+          places_.back().header = bytes.position() - (tag.stored > 0 ? 0 : 4);
+          places_.back().count = Index(count);
+          places_.back().type = type;
+          return;
+        }
       }
       if (tag.type == matrix_type) {
         require(tag.size == tag.stored);
@@ -135,11 +139,6 @@ class StructureChecker {
       // matio overstates the size of text that it compresses, which harms only what follows it.
       if (array_class == text_class && depth == 0) return;
     }
-  }
-
-  void note_values(Index header, Index count, NumberType type) {
-    Mat5Place& place = places_.back();
-    std::tie(place.header, place.count, place.type) = std::tuple(header, count, type);
   }
 
   [[noreturn]] void refuse_complexity() const {

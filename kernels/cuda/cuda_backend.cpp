@@ -104,17 +104,6 @@ class CudaRuntime final : public Runtime {
     check(cudaMemsetAsync(memory, 0, bytes, activate(index)), "clearing memory");
   }
 
-  void upload(int index, void* to, const void* host, std::size_t bytes) override {
-    copy(index, to, host, bytes);
-    synchronize(index);
-  }
-
-  void download(int index, void* host, const void* from, std::size_t offset,
-                std::size_t bytes) override {
-    copy(index, host, static_cast<const char*>(from) + offset, bytes);
-    synchronize(index);
-  }
-
   void copy(int index, void* to, const void* from, std::size_t bytes) override {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, activate(index)), "copying");
   }

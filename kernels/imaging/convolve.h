@@ -4,14 +4,11 @@ enum { BORDER_ZERO, BORDER_REPLICATE, BORDER_REFLECT, BORDER_WRAP };  // as Bord
 
 /// out(x, y) = Σ tap(i, j) · in(x + i - left, y + j - above)
 typedef struct {
-  int rows;
-  int columns;
+  int rows, columns;  // of a frame
   int type;
   int border;
-  int width;
-  int height;
-  int left;
-  int above;
+  int width, height;  // of the kernel
+  int left, above;    // taps before its centre
 } ConvolveJob;
 
 /// The sample that stands for position `at` of a line, however far outside; -1 for a zero.
@@ -55,10 +52,8 @@ enum { BLOCK_ROWS = 16, BLOCK_COLUMNS = 64 };
 
 #if ON_GPU
 typedef struct {
-  int x;
-  int y;
-  int width;
-  int height;
+  int x, y;
+  int width, height;
 } PixelBox;
 
 FUNCTION bool is_inside(PixelBox region, ConvolveJob job) {

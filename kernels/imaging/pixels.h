@@ -13,11 +13,9 @@ typedef struct {
 typedef struct {
   Index index;
   Index row;  // counted through the whole stack
-  int x;
-  int y;
-  int rows;
-  int columns;
-  bool inner;  // known to be SITE_REACH from the left and right edges
+  int x, y;
+  int rows, columns;  // of a frame
+  bool inner;         // known to be SITE_REACH from the left and right edges
   bool valid;
 } PixelSite;
 
@@ -51,8 +49,7 @@ FUNCTION PixelSite locate_pixel(Where where) {
 
 typedef struct {
   uint frame;
-  int x;
-  int y;
+  int x, y;
 } TileCorner;
 
 /// This group's corner, when groups cover each frame with tiles of the given size.

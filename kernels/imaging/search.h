@@ -4,10 +4,8 @@
 /// The disparities are first, first + 1, … In the left view (side 1) pixel x is matched with
 /// x - disparity of the other image; in the right view (side -1), with x + disparity.
 typedef struct {
-  int rows;
-  int columns;
-  int first;
-  int count;
+  int rows, columns;  // of a frame
+  int first, count;   // of the disparities
   int side;
   int subpixel;
   int window_columns;  // block matching

@@ -51,13 +51,6 @@ class CpuRuntime final : public Runtime {
   void zero(int /*index*/, void* memory, std::size_t bytes) override {
     std::memset(memory, 0, bytes);
   }
-  void upload(int index, void* to, const void* host, std::size_t bytes) override {
-    copy(index, to, host, bytes);
-  }
-  void download(int index, void* host, const void* from, std::size_t offset,
-                std::size_t bytes) override {
-    copy(index, host, static_cast<const char*>(from) + offset, bytes);
-  }
   void copy(int /*index*/, void* to, const void* from, std::size_t bytes) override {
     std::memcpy(to, from, bytes);
   }

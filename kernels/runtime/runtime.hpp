@@ -28,10 +28,17 @@ class Runtime {
   virtual void* allocate(int index, std::size_t bytes) = 0;
   virtual void release(int index, void* memory) noexcept = 0;
   virtual void zero(int index, void* memory, std::size_t bytes) = 0;
-  virtual void upload(int index, void* to, const void* host, std::size_t bytes) = 0;
-  virtual void download(int index, void* host, const void* from, std::size_t offset,
-                        std::size_t bytes) = 0;
   virtual void copy(int index, void* to, const void* from, std::size_t bytes) = 0;
+  /// These two block. The defaults need a `copy` that also takes host addresses.
+  virtual void upload(int index, void* to, const void* host, std::size_t bytes) {
+    copy(index, to, host, bytes);
+    synchronize(index);
+  }
+  virtual void download(int index, void* host, const void* from, std::size_t offset,
+                        std::size_t bytes) {
+    copy(index, host, static_cast<const char*>(from) + offset, bytes);
+    synchronize(index);
+  }
 };
 
 Runtime& cpu_runtime();

@@ -16,10 +16,8 @@ using body::ConvolveJob;
 
 struct FrameTile {
   Index frame;
-  int x;
-  int y;
-  int columns;
-  int rows;
+  int x, y;
+  int columns, rows;
 };
 
 template <class T>
