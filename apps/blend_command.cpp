@@ -68,8 +68,8 @@ void blend_two(const BlendArguments& options, Readers& inputs) {
   });
 }
 
-/// add(first, end, sum) adds those of `count` terms. A long sum in floats would drift, so its parts
-/// meet in doubles.
+/// add(first, end, sum) adds that range of the `count` terms. Partial sums are accumulated in
+/// doubles, to bound the rounding error.
 Array<float> sum_in_parts(Device device, Index size, Index count,
                           const std::function<void(Index, Index, Array<float>&)>& add) {
   constexpr Index part = 256;
@@ -185,7 +185,7 @@ Action blend_command(Arguments& arguments) {
   arguments.footer(
       "Examples:\n"
       "  recon blend a.png b.png mix.png --alpha 0.3\n"
-      "  recon blend shots.h5:/frames mean.h5:/frame --mean\n"
+      "  recon blend stack.h5:/frames mean.h5:/frame --mean\n"
       "  recon blend result.h5:/attenuation result.h5:/sound_speed fused.png --overlay heat");
   return [options] { return run(*options); };
 }

@@ -39,7 +39,7 @@ ExitStatus run(const ConvolveArguments& options) {
   ImageOutputs outputs({output}, inputs);
 
   const FrameShape all = kernel.rows == 1 ? in.layout().rows() : in.layout().frames();
-  // The CPU has faster ways than tap by tap for large kernels.
+  // The CPU applies large kernels by FFT or separably, so its cost levels off near 400 taps.
   const Device device =
       options.choose(1e-11 * all.size() * std::min<Index>(std::ssize(kernel.taps), 400));
   const std::map<std::string, Border> borders{{"zero", Border::zero},

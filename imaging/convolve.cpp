@@ -41,8 +41,8 @@ struct Factors {
   FilterKernel row;
 };
 
-/// The column and row whose product is the kernel to float precision. Those of whole taps are whole
-/// but for a power of two, so that exact results stay exact.
+/// Factors a separable (rank 1) kernel into a column and a row, to float precision. Integer taps
+/// give integer factors up to a power of two, so exact results stay exact.
 std::optional<Factors> factorise(const FilterKernel& kernel) {
   const auto pivot =
       std::ranges::max_element(kernel.taps, {}, [](double tap) { return std::abs(tap); });
@@ -64,7 +64,7 @@ std::optional<Factors> factorise(const FilterKernel& kernel) {
   return factors;
 }
 
-/// On a GPU the second pass costs a trip through memory, which is worth many taps.
+/// Whether two passes beat one. On a GPU the second goes through memory, so it must save more taps.
 bool separating_pays(Device device, const FilterKernel& kernel) {
   const Index saved = std::ssize(kernel.taps) - kernel.rows - kernel.columns;
   return saved > (device.is_cpu() ? 20 : 64);

@@ -33,12 +33,12 @@ body::MatchJob from_the_right(body::MatchJob job) {
   return job;
 }
 
-/// Uses `room` unless `in` already is floats.
-Frames as_floats(const Frames& in, Array<float>& room) {
+/// Uses `scratch` unless `in` already is floats.
+Frames as_floats(const Frames& in, Array<float>& scratch) {
   if (in.type == PixelType::float32) return in;
-  for_each_item(in.device, RECON_BODY(convert_to_float), room.size(), in.data, room.data(),
+  for_each_item(in.device, RECON_BODY(convert_to_float), scratch.size(), in.data, scratch.data(),
                 static_cast<int>(in.type));
-  return as_frames(room, in.shape);
+  return as_frames(scratch, in.shape);
 }
 
 void match_blocks(const StereoFeatures& features, FrameShape shape, const body::MatchJob& job,
@@ -95,7 +95,7 @@ void match_semi_global(const StereoFeatures& features, FrameShape shape, const b
   }
 }
 
-/// The winners, before any is rejected. The right map is left unset unless it is needed.
+/// Winner-takes-all disparities, before any check. The right map is unset unless it is needed.
 StereoMaps match(const Frames& left, const Frames& right, const StereoOptions& options) {
   const auto new_map = [&] { return Array<float>(left.device, left.shape.size()); };
   StereoMaps maps{new_map(), new_map()};
@@ -124,17 +124,17 @@ Array<float> checked(const Frames& image, int side, StereoMaps& raw, const Stere
   return map;
 }
 
-void fill_and_smooth(Array<float>& map, Array<float>& room, FrameShape shape,
+void fill_and_smooth(Array<float>& map, Array<float>& scratch, FrameShape shape,
                      const StereoOptions& options) {
   if (options.fill) {
     const float nearest_zero = std::clamp(0, options.min_disparity, options.max_disparity);
-    for_each_pixel(map.device(), RECON_BODY(fill_gaps), shape, map.data(), room.data(),
+    for_each_pixel(map.device(), RECON_BODY(fill_gaps), shape, map.data(), scratch.data(),
                    nearest_zero);
-    map.swap(room);
+    map.swap(scratch);
   }
   if (options.median) {
-    for_each_pixel(map.device(), RECON_BODY(median_filter), shape, map.data(), room.data());
-    map.swap(room);
+    for_each_pixel(map.device(), RECON_BODY(median_filter), shape, map.data(), scratch.data());
+    map.swap(scratch);
   }
 }
 

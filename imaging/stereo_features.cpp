@@ -39,8 +39,7 @@ Array<body::FeatureScale> find_scales(const std::array<Frames, 2>& images, int r
   }
   while (parts.size() > scale_count) {
     const Index length = parts.size() / scale_count;
-    Array<body::PixelMoments> fewer(device,
-                                    scale_count * ceil_div<Index>(length, body::MERGED_AT_ONCE));
+    decltype(parts) fewer(device, scale_count * ceil_div<Index>(length, body::MERGED_AT_ONCE));
     for_each_item(device, RECON_BODY(merge_parts), fewer.size(), parts.data(), fewer.data(),
                   length);
     parts = std::move(fewer);

@@ -7,7 +7,7 @@
 
 #include "io/arrays/stored_array.hpp"
 
-// Which of a stored array's axes is which.
+// Matches a stored array's axes, by their lengths, to the axes that a reader expects.
 
 namespace recon {
 
@@ -25,7 +25,7 @@ struct Axis {
 struct Arrangement {
   Shape lengths;
   std::vector<int> stored;         ///< the stored axis; -1 for one that was left out
-  std::vector<std::string> names;  ///< the expected axes, as the file's language would list them
+  std::vector<std::string> names;  ///< the expected axes, in the order that MATLAB or NumPy shows
   bool as_listed = false;          ///< whether that is their expected order
 
   /// Whether the values are stored in the expected order.
@@ -34,7 +34,7 @@ struct Arrangement {
   [[nodiscard]] Shape strides(const Shape& shape) const;
 };
 
-/// The shape as the file's language shows it.
+/// The shape as its author sees it: reversed for MATLAB's column-major arrays.
 Shape shown_shape(const StoredArray& array);
 
 /// Every way in which the array's lengths fit, axes of length 1 apart. One in the expected order

@@ -7,7 +7,7 @@
 namespace recon {
 
 /// A file of named arrays: HDF5 or MAT. In the latter, names are as MATLAB writes them, such as
-/// `times`, `scan.times`, `modules(3).positions` or `shots{2}`.
+/// `times`, `scan.times`, `modules(3).positions` or `traces{2}`.
 class ArrayFile {
  public:
   virtual ~ArrayFile() = default;

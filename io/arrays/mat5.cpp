@@ -12,10 +12,10 @@ namespace recon {
 namespace {
 
 /// matio reports most failures only to its log.
-thread_local std::string complaint;
+thread_local std::string last_error;
 
-void note_complaint(int level, char* message) {
-  if (level <= MATIO_LOG_LEVEL_CRITICAL) complaint = message;
+void log_error(int level, char* message) {
+  if (level <= MATIO_LOG_LEVEL_CRITICAL) last_error = message;
 }
 
 struct OpenFile {
@@ -23,7 +23,7 @@ struct OpenFile {
   std::unique_ptr<mat_t, int (*)(mat_t*)> handle{nullptr, Mat_Close};
 
   void require(bool succeeded) const {
-    const std::string reason = std::exchange(complaint, {});
+    const std::string reason = std::exchange(last_error, {});
     if (succeeded && reason.empty()) return;
     throw InputError("{}: cannot read{}{}; check that it is a complete MAT file", name,
                      reason.empty() ? "" : ": ", reason);
@@ -31,7 +31,7 @@ struct OpenFile {
 };
 
 /// One at the top of the file. Its fields and cells belong to it.
-struct Mat5Variable {
+struct MatVariable {
   std::shared_ptr<OpenFile> file;
   std::unique_ptr<matvar_t, void (*)(matvar_t*)> root{nullptr, Mat_VarFree};
   Mat5Place place;
@@ -60,7 +60,7 @@ Shape shape_of(const matvar_t& array) {
 /// Text, or an array within a struct or cell, whose variable is loaded whole.
 class MatArray final : public StoredArray {
  public:
-  MatArray(const std::string& where, std::shared_ptr<Mat5Variable> variable, matvar_t& array)
+  MatArray(const std::string& where, std::shared_ptr<MatVariable> variable, matvar_t& array)
       : StoredArray({where, shape_of(array), type_of(array), true}),
         variable_(std::move(variable)),
         array_(array) {}
@@ -73,14 +73,14 @@ class MatArray final : public StoredArray {
   }
 
  private:
-  std::shared_ptr<Mat5Variable> variable_;
+  std::shared_ptr<MatVariable> variable_;
   matvar_t& array_;
 };
 
 class Mat5Arrays final : public ArrayFile {
  public:
   Mat5Arrays(const std::string& path, const std::vector<Mat5Place>& places) : path_(path) {
-    [[maybe_unused]] static const int once = Mat_LogInitFunc("recon", note_complaint);
+    [[maybe_unused]] static const int once = Mat_LogInitFunc("recon", log_error);
     const auto file = std::make_shared<OpenFile>();
     file->name = path;
     file->handle.reset(Mat_Open(path.c_str(), MAT_ACC_RDONLY));
@@ -88,13 +88,13 @@ class Mat5Arrays final : public ArrayFile {
     for (const Mat5Place& place : places) {
       matvar_t* const root = Mat_VarReadNextInfo(file->handle.get());
       if (root == nullptr) break;
-      const auto variable = std::make_shared<Mat5Variable>();
+      const auto variable = std::make_shared<MatVariable>();
       variable->file = file;
       variable->place = place;
       variable->root.reset(root);
       if (root->name != nullptr && *root->name != '\0') add(root->name, variable, root);
     }
-    complaint.clear();  // about objects, say, which are no concern until they are asked for
+    last_error.clear();  // unreadable variables matter only once they are asked for
   }
 
   [[nodiscard]] SharedArray find(const std::string& name) const override {
@@ -124,8 +124,7 @@ class Mat5Arrays final : public ArrayFile {
   }
 
  private:
-  void add(const std::string& name, const std::shared_ptr<Mat5Variable>& variable,
-           matvar_t* array) {
+  void add(const std::string& name, const std::shared_ptr<MatVariable>& variable, matvar_t* array) {
     if (array == nullptr) return;
     const bool is_struct = array->class_type == MAT_C_STRUCT;
     if (!is_struct && array->class_type != MAT_C_CELL) {
@@ -145,7 +144,7 @@ class Mat5Arrays final : public ArrayFile {
   }
 
   std::string path_;
-  std::map<std::string, std::pair<std::shared_ptr<Mat5Variable>, matvar_t*>> entries_;
+  std::map<std::string, std::pair<std::shared_ptr<MatVariable>, matvar_t*>> entries_;
 };
 
 }  // namespace

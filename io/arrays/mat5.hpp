@@ -22,9 +22,8 @@ struct Mat5Place {
   NumberType type;       ///< as stored, which may be narrower than declared
 };
 
-/// matio believes the sizes that a file states, recurses as deep as it nests and reads past its
-/// end. This throws an InputError for a file in which any of that would matter, and otherwise
-/// returns a place for each variable.
+/// matio trusts the sizes in a file, recurses without limit and reads past the end. This throws
+/// InputError for a file that would trigger any of those, and otherwise locates each variable.
 std::vector<Mat5Place> check_mat5_structure(std::istream& file, const std::string& name);
 
 /// In place of matio's reading of parts, which starts to unpack afresh for each, and in version

@@ -34,13 +34,13 @@ constexpr std::uint32_t opaque_class = 17;
 bool is_numeric(std::uint32_t array_class) { return array_class >= 6 && array_class <= 15; }
 
 constexpr Index header_bytes = 128;
-constexpr double best_compression = 1032;
+constexpr double best_compression = 1032;  ///< deflate's highest possible ratio
 
 struct Tag {
   std::uint32_t type = 0;
   Index size = 0;
-  Index stored = 0;  ///< bytes that follow the tag: none if it holds them itself, else padded
-  std::uint32_t packed = 0;  ///< what it holds itself
+  Index stored = 0;          ///< padded bytes after the tag; 0 for a small data element
+  std::uint32_t packed = 0;  ///< a small element's data
 };
 
 class StructureChecker {
@@ -122,7 +122,7 @@ class StructureChecker {
         const NumberType type =
             tag.type < number_types.size() ? number_types[tag.type] : NumberType{};
         require(type.bytes > 0 && double(tag.size) == count * type.bytes);
-        // Unpacking the values would take as long as reading them.
+        // Top-level values are not checked here, since that would decompress them twice.
         if (depth == 0) {
           places_.back().header = bytes.position() - (tag.stored > 0 ? 0 : 4);
           places_.back().count = Index(count);

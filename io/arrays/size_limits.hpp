@@ -15,7 +15,7 @@ inline constexpr int most_axes = 32;                 ///< of an array
 inline constexpr Index most_config_bytes = 1 << 20;  ///< yaml-cpp limits the nesting itself
 inline constexpr Index most_line_bytes = 1 << 16;    ///< of a table
 
-// A dataset can claim any size for what was never written. It may exceed only one of these.
+// An unwritten dataset can declare any shape. One that exceeds both of these is refused.
 inline constexpr Index most_unwritten_values = 1 << 24;
 inline constexpr Index most_values_per_byte = 100'000;
 

@@ -23,7 +23,7 @@ class StoredArray {
     std::string where;  ///< such as "scan.mat: times", to begin a message with
     Shape shape;
     NumberType type;
-    bool reversed = false;  ///< its language shows the axes the other way round, as MATLAB does
+    bool reversed = false;  ///< column-major: users list the axes in reverse, as in MATLAB
   };
 
   explicit StoredArray(Description description) : description_(std::move(description)) {}

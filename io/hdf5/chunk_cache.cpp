@@ -22,7 +22,7 @@ std::shared_ptr<const ChunkCache::Chunk> ChunkCache::take(Index number, Index va
 }
 
 std::shared_ptr<ChunkCache::Chunk> ChunkCache::load(Index number, Index wanted, Lock& lock) {
-  if (std::ssize(held_) >= room_) {
+  if (std::ssize(held_) >= capacity_) {
     const Index lowest = held_.begin()->first;
     const Index highest = held_.rbegin()->first;
     held_.erase(wanted - lowest > highest - wanted ? lowest : highest);
@@ -34,7 +34,7 @@ std::shared_ptr<ChunkCache::Chunk> ChunkCache::load(Index number, Index wanted, 
   try {
     unpacked = unpack_(number);
   } catch (const std::exception&) {
-    unpacked = {};  // others may be waiting, and the library will meet the same failure
+    unpacked = {};  // wake the waiting threads; H5Dread will report the failure
   }
   lock.lock();
   *chunk = std::move(unpacked);

@@ -21,9 +21,9 @@ class ChunkCache {
   };
   using Unpack = std::function<Chunk(Index number)>;
 
-  /// Holds up to `room` of the `count` chunks, and works up to `ahead` of them in advance.
-  ChunkCache(Unpack unpack, Index count, Index room, Index ahead)
-      : unpack_(std::move(unpack)), room_(room), ahead_(ahead), is_begun_(count) {}
+  /// Holds up to `capacity` of the `count` chunks, and works up to `ahead` of them in advance.
+  ChunkCache(Unpack unpack, Index count, Index capacity, Index ahead)
+      : unpack_(std::move(unpack)), capacity_(capacity), ahead_(ahead), is_begun_(count) {}
 
   /// The cache lets go of a chunk once all its values have been asked for.
   std::shared_ptr<const Chunk> take(Index number, Index values);
@@ -34,7 +34,7 @@ class ChunkCache {
   std::shared_ptr<Chunk> load(Index number, Index wanted, Lock& lock);
 
   Unpack unpack_;
-  Index room_;
+  Index capacity_;
   Index ahead_;
   std::vector<bool> is_begun_;
   std::map<Index, std::shared_ptr<Chunk>> held_;

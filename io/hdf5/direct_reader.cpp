@@ -69,8 +69,8 @@ DirectReader::DirectReader(hid_t dataset, NumberType type, Shape shape, Shape ch
     grid_.push_back(ceil_div(shape_[axis], chunk_[axis]));
   const Index bytes = product(chunk_) * stored_.bytes;
   const Index ahead = std::min<Index>(thread_count(), (128 << 20) / bytes);
-  const Index room = std::max<Index>(1, std::min(2 * band, (1 << 30) / bytes) + 2 * ahead);
-  cache_.emplace([this](Index number) { return unpack(number); }, product(grid_), room, ahead);
+  const Index capacity = std::max<Index>(1, std::min(2 * band, (1 << 30) / bytes) + 2 * ahead);
+  cache_.emplace([this](Index number) { return unpack(number); }, product(grid_), capacity, ahead);
 }
 
 bool DirectReader::serves(NumberType type) const {
@@ -112,7 +112,7 @@ bool DirectReader::read(NumberType type, void* values, const Slab& slab) {
     touched[axis] = ceil_div(slab.start[axis] + slab.count[axis], chunk_[axis]) -
                     slab.start[axis] / chunk_[axis];
   }
-  // Threads that share a large chunk find it busy, and so unpack the next ones.
+  // A large chunk is split among threads; those that find it being unpacked prefetch later ones.
   const Index shares = std::clamp<Index>(count * stored_.bytes / product(touched) / (32 << 10), 1,
                                          ceil_div<Index>(thread_count(), product(touched)));
   run_tasks(product(touched) * shares, [&](Index task) {

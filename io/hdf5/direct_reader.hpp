@@ -7,8 +7,8 @@
 
 namespace recon::hdf5 {
 
-/// A thread's turn at HDF5, which keeps errors by thread: it would print them, and leak them when
-/// the thread ends.
+/// Serialises calls to HDF5. Its error stack is per thread, so locking silences that stack and
+/// unlocking clears it; otherwise errors would be printed and leaked.
 class LibraryMutex {
  public:
   void lock();
@@ -28,8 +28,7 @@ class DirectReader {
 
   [[nodiscard]] bool serves(NumberType type) const;
 
-  /// False if it is the library's job after all: for a chunk that is absent or damaged, say.
-  /// Several threads may call it at once.
+  /// False if the caller must fall back on H5Dread, as for a missing or damaged chunk. Thread-safe.
   bool read(NumberType type, void* values, const Slab& slab);
 
   /// While other threads may be reading, the library is called only under this.

@@ -23,10 +23,11 @@ void with_type(NumberType type, const Action& action) {
 
 template <class To, class From>
 To saturated(From value) {
-  using Limits = std::numeric_limits<To>;
+  using ToLimits = std::numeric_limits<To>;
   if constexpr (std::is_floating_point_v<To>) return To(value);
-  return std::isnan(double(value)) ? 0
-                                   : To(std::clamp<double>(value, Limits::lowest(), Limits::max()));
+  return std::isnan(double(value))
+             ? 0
+             : To(std::clamp<double>(value, ToLimits::lowest(), ToLimits::max()));
 }
 
 template <class From, class To>

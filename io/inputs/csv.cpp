@@ -88,13 +88,12 @@ TableHeader find_header(TextLines& lines) {
 }
 
 using RowCells = std::vector<std::string_view>;
-/// sx and rx hold whole points.
+/// By column, except that sx and rx hold all coordinates of their points, interleaved.
 using ColumnValues = std::array<std::vector<double>, columns>;
 
 std::vector<double> joined(std::vector<ColumnValues>& pieces, int column) {
   std::vector<Index> starts{0};
-  for (const ColumnValues& piece : pieces)
-    starts.push_back(starts.back() + std::ssize(piece[column]));
+  for (const auto& piece : pieces) starts.push_back(starts.back() + std::ssize(piece[column]));
   std::vector<double> all = large_vector<double>(starts.back());
   run_tasks(std::ssize(pieces), [&](Index i) {
     const std::vector<double> piece = std::move(pieces[i][column]);
@@ -111,7 +110,7 @@ class TableReader {
   Parts read() {
     RowCells cells;
     if (TextLines ahead = lines_; next_row(ahead, cells) && take_units(cells)) lines_ = ahead;
-    settle_units();
+    resolve_units();
     if (TextLines ahead = lines_; !next_row(ahead, cells))
       ahead.refuse("no ray follows the headings");
     return parts(read_pieces());
@@ -124,7 +123,7 @@ class TableReader {
     std::vector<ColumnValues> values(pieces.size());
     try {
       run_tasks(std::ssize(pieces), [&](Index i) {
-        TextLines own = pieces[i];  // neighbours share a cache line
+        TextLines own = pieces[i];  // a copy, to avoid false sharing
         values[i] = read_rows(own);
         pieces[i] = own;
       });
@@ -184,7 +183,7 @@ class TableReader {
   }
 
   /// Positions are brought to the unit of sx.
-  void settle_units() {
+  void resolve_units() {
     const Heading& first = header_.headings[sx];
     for (int column = 0; column < columns; ++column) {
       const Heading& heading = header_.headings[column];

@@ -155,7 +155,7 @@ void add_temperature(const fs::path& folder, const std::vector<int>& positions, 
   parts.set("temperature", {array_in_memory(table->where(), {}, {median(readings)})});
 }
 
-/// At the traces' rate, by sinc interpolation.
+/// Resampled to the traces' rate with a Lanczos kernel.
 void add_excitation(const fs::path& folder, Parts& parts) {
   const SharedArray stored = find_variable({folder / "CE.mat"}, "CE");
   if (!stored) return;

@@ -27,7 +27,7 @@ float from_float16(float stored) {
   return float((fraction + (negative != 0 ? -4096 : 2048)) * (1 << (exponent - 1)));
 }
 
-/// Undersampled traces stand for the band from a half to the whole of their own rate.
+/// Undoes bandpass sampling: the stored spectrum is the alias of the band from fs/2 to fs.
 void restore_band(const float* stored, int count, float* trace) {
   thread_local Eigen::FFT<float> fft;
   thread_local std::vector<std::complex<float>> spectrum;

@@ -12,10 +12,10 @@
 
 namespace recon {
 
-/// How an array is to be understood, where its file does not say or is to be overruled.
+/// Units, axes and attributes that a config supplies, or that override those in the file.
 struct Notes {
   std::string units;
-  std::vector<std::string> axes;          ///< as the file's language shows them
+  std::vector<std::string> axes;          ///< in the order that MATLAB or NumPy shows
   std::map<std::string, double> numbers;  ///< in place of attributes, such as `frequency`
 };
 
@@ -23,7 +23,7 @@ struct Notes {
 struct Part {
   SharedArray array;
   Notes notes;
-  /// Of a scan or result file, whose order of axes is laid down and so is not inferred.
+  /// From recon's own file format, whose order of axes is fixed and so is not inferred.
   bool native = false;
   /// In place of the array, signals that only their own format can decode.
   std::shared_ptr<const TraceSource> traces;

@@ -71,7 +71,7 @@ class SgtReader {
     return Index(count);
   }
 
-  /// The first row settles the headings, which are `usual` ones if no comment gave any.
+  /// The first row fixes the headings, which are `usual` ones if no comment gave any.
   void read_row(Index row, Index count, bool (*names)(const Headings&), const Headings& usual) {
     if (!next_row(row == 0 ? names : nullptr)) {
       lines_.refuse(fmt::format("the file ends after {} of {} rows; it is cut short", row, count));

@@ -27,7 +27,7 @@ std::optional<double> parse_number(std::string_view text) {
   return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
-/// What spreadsheets and Fortran write in their own ways.
+/// Normalises a Unicode minus, a decimal comma and Fortran's exponent D.
 std::string respelled(std::string_view cell) {
   std::string text = lower_case(cell);
   if (text.starts_with(minus_sign)) text.replace(0, minus_sign.size(), "-");
@@ -103,7 +103,7 @@ TextLines::TextLines(std::string_view text, std::string name)
 bool TextLines::next() {
   while (!rest_.empty()) {
     line_ = rest_.substr(0, most_line_bytes + 1);
-    // The ending that the last line had bounds the search for the other.
+    // Searching for the last line ending first keeps the search for the other within one line.
     for (const char ending : {last_ending_, last_ending_ == '\n' ? '\r' : '\n'})
       line_ = line_.substr(0, line_.find(ending));
     if (line_.size() < rest_.size()) last_ending_ = rest_[line_.size()];

@@ -22,7 +22,7 @@ void transpose(Device device, const CsrView& matrix, const CsrView& result);
 /// cusparseSpMV on one matrix, analysed at the first call.
 class Spmv {
  public:
-  /// Only the default algorithm repeats its bits.
+  /// Only CUSPARSE_SPMV_CSR_ALG2 is bitwise reproducible.
   Spmv(Device device, const CsrView& matrix, cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_CSR_ALG2);
 
   /// y = A·x + keep·y.

@@ -24,8 +24,8 @@ namespace {
 
 constexpr int sweep_threads = 1024;
 
-/// No two nodes with the same x + y + z share a stencil, so the block updates them together and
-/// gets what a sweep row by row would.
+/// Nodes with equal x + y + z are not in each other's stencils, so updating them in parallel gives
+/// the same result as a sequential sweep.
 template <int Dimensions>
 __device__ bool sweep_plane(const eikonal::Fields& fields, const eikonal::Sweep<Dimensions>& sweep,
                             eikonal::Source source, int plane) {
@@ -41,10 +41,10 @@ __device__ bool sweep_plane(const eikonal::Fields& fields, const eikonal::Sweep<
     if (y > diagonal || y >= size.y) continue;
     const Extent at = sweep.at({diagonal - y, y, first_z + layer});
     const Index node = fields.node(blockIdx.x, at);
-    if (!sweep.is_due(node)) continue;
+    if (!sweep.is_active(node)) continue;
     float* const excess = fields.excess + node * eikonal_lanes + threadIdx.x % eikonal_lanes;
     if (!sweep.update(excess, at, sweep.slowness(at), source)) continue;
-    sweep.alert_neighbours(node);
+    sweep.activate_neighbours(node);
     any_changed = true;
   }
   return any_changed;

@@ -9,13 +9,13 @@ namespace recon::cuda {
 
 inline constexpr int tile_threads = 1024;
 
-/// One block's share of a run: a block's worth of segments from `first`, every `stride`.
+/// The work of one thread block: tile_threads segments from `first`, and again every `stride`.
 struct Job {
   Index first;
   Index end;
   int stride;
   int tile;
-  float counts_per_load;  ///< the back-projection's fixed point, for the largest load
+  float counts_per_load;  ///< the fixed-point value of the largest load (weight·y of a path)
 };
 
 struct TileWork {
@@ -54,8 +54,8 @@ __device__ void for_each_segment(const TileWork& work, const Job& job, const Beg
   }
 }
 
-/// Calls visit(cell, share) for all that a segment touches. A cell's bank is its slab modulo 32, so
-/// each lane starts at a slab of its own and wraps round: whole segments never collide.
+/// Calls visit(cell, share) for each cell that a segment touches. The shared-memory bank is the
+/// slab modulo 32, so lanes start at different slabs and wrap around, to avoid bank conflicts.
 template <class Model, class Visit>
 __device__ void walk(const Tile& tile, const Path& path, Segment segment, const Visit& visit) {
   const int end = segment.slab + segment.count;
@@ -74,7 +74,7 @@ __device__ void walk(const Tile& tile, const Path& path, Segment segment, const 
 
 inline __device__ Tile tile_of(const TileWork& work, const Job& job) {
   Tile tile = work.tiling.tile(job.tile);
-  tile.stride.x = 1;  // as requested; saying so spares a multiplication
+  tile.stride.x = 1;  // already 1; as a constant it saves a multiplication
   return tile;
 }
 
@@ -86,7 +86,7 @@ inline __device__ int* shared_counters(int cells) {
   return reinterpret_cast<int*>(shared);
 }
 
-/// Copies the image into tiles. Threads follow the cells, since scattered reads are cached and
+/// Copies the image into tiles. Each thread gathers one cell, since scattered reads are cached and
 /// scattered writes are not.
 __global__ void __launch_bounds__(block_size)
     stage_kernel(Tiling tiling, const float* image, float* staged) {
@@ -169,7 +169,7 @@ __global__ void __launch_bounds__(tile_threads)
 
 /// Bounds each job's sum of shares in any one cell, which proves that its counters cannot overflow.
 template <class Model>
-__global__ void __launch_bounds__(tile_threads) crowding_kernel(TileWork work, float* bounds) {
+__global__ void __launch_bounds__(tile_threads) weight_bound_kernel(TileWork work, float* bounds) {
   constexpr int parts = 16;
   const Job job = work.jobs[blockIdx.x];
   int* const cells = shared_counters(work.tiling.cells);

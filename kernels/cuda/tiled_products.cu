@@ -81,16 +81,16 @@ class TiledProducts final : public Products {
  private:
   [[nodiscard]] int device() const { return rays_.device().index; }
 
-  /// Plans the jobs and gives each, and the sum over them, the finest safe fixed point.
+  /// Plans the jobs, and chooses the largest fixed-point scales that cannot overflow.
   void prepare_jobs() {
     std::vector<Job> jobs = plan_jobs(rays_);
     jobs_ = Array<Job>(rays_.device(), jobs);
-    Array<float> crowding(rays_.device(), jobs_.size());
+    Array<float> weight_bounds(rays_.device(), jobs_.size());
     rays_.tracer.with_model(
-        [&]<class Model>(Model) { run_jobs(crowding_kernel<Model>, crowding.data()); });
+        [&]<class Model>(Model) { run_jobs(weight_bound_kernel<Model>, weight_bounds.data()); });
 
     std::vector<float> of_tile(rays_.tiling.tiles, 1);
-    const std::vector<float> of_job = crowding.to_host();
+    const std::vector<float> of_job = weight_bounds.to_host();
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       jobs[i].counts_per_load = std::min(most_counts / of_job[i], most_counts_per_load);
       of_tile[jobs[i].tile] += of_job[i];

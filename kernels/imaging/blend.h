@@ -2,7 +2,7 @@
 
 typedef struct {
   float alpha;
-  float alpha_rest;  // what alpha lost on becoming a float
+  float alpha_rest;  // alpha - (float)alpha
   float complement;  // 1 - alpha
   int saturate;      // only an alpha outside 0…1 needs it
   int type;
@@ -18,9 +18,9 @@ FUNCTION float blend_floats(float a, float b, BlendJob job) {
   return fma(job.alpha, job.alpha == 0 ? 0 : a, rest);
 }
 
-/// Rounds as exact arithmetic would, so 0.3 × 5 is a tie although 0.3 is no binary fraction. The
-/// distance from the nearest integer is found to 2^-24, then shrunk a little if that integer is
-/// even and stretched if it is odd. Integers are held as 1.5·2^23 + n, whose lowest bits are n.
+/// Rounds half to even as exact arithmetic would: 0.3 × 5 is a tie although 0.3 is inexact in
+/// binary. The remainder from the nearest integer, good to 2^-24, is shrunk slightly if that
+/// integer is even and stretched if it is odd. An integer n is held as the float 1.5·2^23 + n.
 FUNCTION int blend_integers(int a, int b, BlendJob job, int lowest, int highest) {
   const int bias = as_int(0x1.8p23F);
   const float base = as_float(bias + b);
@@ -110,7 +110,7 @@ FUNCTION float add_terms(float sum, GLOBAL const void* in, int type, Index first
                          const SumJob* job) {
   float values[SUM_TERMS];
   UNROLL for (int k = 0; k < SUM_TERMS; ++k) {
-    values[k] = load_pixel(in, type, first + job->starts[k]);  // stale starts are valid too
+    values[k] = load_pixel(in, type, first + job->starts[k]);  // unused starts are in range too
   }
   UNROLL for (int k = 0; k < SUM_TERMS; ++k) {
     sum = fma(job->weights[k], k < job->terms ? values[k] : 0, sum);

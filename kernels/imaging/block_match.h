@@ -35,9 +35,9 @@ FUNCTION void sum_column(GLOBAL const ushort* RESTRICT own, GLOBAL const ushort*
 }
 
 FUNCTION void advance_strip(PixelSearch* searches, const uint* costs, int index, MatchJob job,
-                            bool rivals) {
+                            bool runner_up) {
   UNROLL for (int i = 0; i < MATCH_STRIP; ++i) {
-    advance_search(searches + i, costs[i], index, job, rivals);
+    advance_search(searches + i, costs[i], index, job, runner_up);
   }
 }
 

@@ -3,7 +3,7 @@
 // The .h files beside this one are written in what C++, CUDA and OpenCL C 1.2 have in common. Here
 // is their dialect for C++ and CUDA; kernels/opencl/dialect.cl has the one for OpenCL, whose
 // program is that file followed by the #include list below. CUDA and OpenCL also share their
-// schedules, which stand under `#if ON_GPU`. The CPU's are in kernels/cpu/.
+// schedules, which stand under `#if ON_GPU`. The CPU's are in kernels/imaging/cpu/.
 
 #include <cmath>
 #include <cstdint>

@@ -53,7 +53,7 @@ KERNEL void measure_rows(Where where, GLOBAL const float* RESTRICT image,
   }
 }
 
-/// Chan, Golub and LeVeque's update, which is safe for values far from zero.
+/// The pairwise variance update of Chan, Golub and LeVeque, which avoids cancellation.
 FUNCTION PixelMoments merged(PixelMoments a, PixelMoments b) {
   const float share = b.count / max(a.count + b.count, 1.0F);
   const float gap = b.mean - a.mean;

@@ -26,7 +26,7 @@ FOR_ANY(Cost) struct Search {
   Cost index;   // of the best, counted from the first disparity
   Cost before;  // the costs on either side of the best
   Cost after;
-  Cost rival;     // the lowest local minimum but the best
+  Cost second;    // the lowest local minimum but the best
   Cost previous;  // the last two costs seen
   Cost earlier;
 };
@@ -35,17 +35,18 @@ FOR_ANY(Cost) struct Search {
 FUNCTION int tie_limit(int first, int index) { return max(-(first + index - 1) - first, 0); }
 
 /// Takes the cost of disparity number `index`, which shows whether the one before was a minimum.
-/// Only the confidence needs `rivals`. Conditions are arithmetic so that the CPU's loop vectorises.
+/// Only the confidence needs the `runner_up`. Conditions are arithmetic so that it vectorises.
 FOR_ANY(Cost)
-FUNCTION void consider(struct Search OF(Cost) * s, Cost cost, Cost index, Cost limit, bool rivals) {
+FUNCTION void consider(struct Search OF(Cost) * s, Cost cost, Cost index, Cost limit,
+                       bool runner_up) {
   Cost candidate = s->previous;
-  if (rivals) {
-    // All bits, or NO_COST, for a point on a slope and for the last of a flat bottom: a shift of
-    // half a pixel makes two equal costs, which are not rivals.
+  if (runner_up) {
+    // Masks of all ones (NO_COST) exclude a point on a slope and the second of two equal costs: a
+    // shift of half a pixel gives such a pair, which is one minimum.
     const Cost sloping = -(candidate > min(s->earlier, cost));
     const Cost repeated = (Cost)(-(candidate == s->earlier)) & (Cost)(-(candidate < cost));
     candidate |= sloping;
-    s->rival = min(s->rival, (Cost)(max(s->best, candidate) | repeated));
+    s->second = min(s->second, (Cost)(max(s->best, candidate) | repeated));
   }
   const bool better = candidate < (Cost)(s->best + (s->index < limit));
   s->best = min(s->best, candidate);
@@ -59,11 +60,11 @@ FUNCTION void consider(struct Search OF(Cost) * s, Cost cost, Cost index, Cost l
 typedef struct {
   float disparity;
   float confidence;
-} DisparityMatch;
+} PixelMatch;
 
-FOR_ANY(Cost) FUNCTION DisparityMatch conclude(struct Search OF(Cost) s, MatchJob job) {
+FOR_ANY(Cost) FUNCTION PixelMatch conclude(struct Search OF(Cost) s, MatchJob job) {
   consider(&s, NO_COST, (Cost)job.count, (Cost)tie_limit(job.first, job.count), true);
-  // Absolute differences make a V around the true shift, not a parabola.
+  // Equiangular line fit: absolute differences form a V around the true shift, not a parabola.
   const float falling = s.before - s.best;
   const float rising = s.after - s.best;
   const float fraction = 0.5F * (falling - rising) / max(max(falling, rising), 1.0F);
@@ -71,10 +72,10 @@ FOR_ANY(Cost) FUNCTION DisparityMatch conclude(struct Search OF(Cost) s, MatchJo
   const float weight =
       max(s.before, s.after) == NO_COST ? 0 : min((float)s.best, (float)job.subpixel);
   const float disparity = fma(weight, fraction, (float)(job.first + (int)s.index));
-  const float margin = (float)(s.rival - s.best) / max((float)s.rival, 1.0F);
-  const float confidence = max(margin, s.rival == NO_COST ? 1.0F : 0.0F);
-  const DisparityMatch match = {disparity + (s.best == NO_COST ? NAN : 0),
-                                s.best == NO_COST ? 0 : confidence};
+  const float margin = (float)(s.second - s.best) / max((float)s.second, 1.0F);
+  const float confidence = max(margin, s.second == NO_COST ? 1.0F : 0.0F);
+  const PixelMatch match = {disparity + (s.best == NO_COST ? NAN : 0),
+                            s.best == NO_COST ? 0 : confidence};
   return match;
 }
 
@@ -90,13 +91,13 @@ FUNCTION bool has_partner(int x, int index, MatchJob job) {
   return (uint)(x - job.side * (job.first + index)) < (uint)job.columns;
 }
 
-FUNCTION void advance_search(PixelSearch* s, Cost cost, int index, MatchJob job, bool rivals) {
-  consider(s, cost, (Cost)index, (Cost)tie_limit(job.first, index), rivals);
+FUNCTION void advance_search(PixelSearch* s, Cost cost, int index, MatchJob job, bool runner_up) {
+  consider(s, cost, (Cost)index, (Cost)tie_limit(job.first, index), runner_up);
 }
 
 FUNCTION void store_match(PixelSearch s, MatchJob job, GLOBAL float* disparity,
                           GLOBAL float* confidence, Index at) {
-  const DisparityMatch match = conclude(s, job);
+  const PixelMatch match = conclude(s, job);
   disparity[at] = match.disparity;
   if (confidence) confidence[at] = match.confidence;
 }

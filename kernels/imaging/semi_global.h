@@ -2,7 +2,7 @@
 // signature (Zabih and Woodfill, 1994) in three bytes and its brightness in the fourth.
 
 enum { BRIGHTNESS_PER_DEVIATION = 40, BRIGHTNESS_CAP = 15, EDGE_CONTRAST = 8 };
-// Two opposite paths then sum to a byte.
+// Bounded so that the sum of two opposite paths fits a byte; 24 is the highest census cost.
 enum { HIGHEST_PATH_COST = 127, HIGHEST_PENALTY = HIGHEST_PATH_COST - 24 - BRIGHTNESS_CAP };
 enum { MOST_PATH_DISPARITIES = 2048 };
 
@@ -36,8 +36,8 @@ FUNCTION Byte jump_penalty(Byte brightness, Byte last_brightness, MatchJob job) 
   return abs_diff(brightness, last_brightness) > EDGE_CONTRAST ? at_edge : (Byte)job.jump_penalty;
 }
 
-/// A path's cost at one disparity, from its costs at the pixel before: at that disparity, at the
-/// two beside it, and the least of all.
+/// The recurrence L(p, d) = C(p, d) + min(L(q, d), L(q, d ± 1) + P1, min L(q) + P2) − min L(q),
+/// where q is the previous pixel, P1 is `step` and P2 is `jump`.
 FUNCTION Byte extend_path(Byte cost, Byte same, Byte below, Byte above, Byte least, Byte step,
                           Byte jump) {
   return cost + min((Byte)(min(same, (Byte)(min(below, above) + step)) - least), jump);
@@ -112,7 +112,7 @@ void follow_paths(GLOBAL const uint* RESTRICT left, GLOBAL const uint* RESTRICT 
     const uint own = left[row + x];
     uint least = HIGHEST_PATH_COST;
     UNROLL for (int t = 0; t < PATH_THREADS; ++t) least = min(least, lowest[step % 2][t]);
-    // A jump that is free forgets the way out.
+    // At the turn, a penalty of 0 restarts the path for the opposite direction.
     const uint jump = step == length ? 0 : jump_penalty(own >> 24, last_brightness, job);
     lowest[1 - step % 2][THREAD] =
         extend_paths(own, right + row, x, least, jump, paths[step % 2] + 1, paths[1 - step % 2] + 1,

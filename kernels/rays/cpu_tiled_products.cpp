@@ -13,7 +13,7 @@ namespace {
 
 constexpr int lanes = 16;
 constexpr int depth = 64;
-constexpr int cached_cells = 110'000;
+constexpr int cached_cells = 110'000;  ///< 440 kB a tile, to stay in the L2 cache
 constexpr int wanted_tasks = 64;
 
 /// Two cells side by side along u, which one instruction loads or stores.
@@ -146,7 +146,7 @@ std::vector<int> busiest_tiles_first(const TiledRays& rays) {
 }
 
 /// Threads own chunks of rays when projecting and a layer of a tile when back-projecting, so no sum
-/// is shared. Those parts do not depend on the number of threads, and so neither do the bits.
+/// is shared. The split is fixed, so results are bitwise equal for any number of threads.
 class CpuTiledProducts final : public Products {
  public:
   explicit CpuTiledProducts(TiledRays rays) : rays_(std::move(rays)) {}
@@ -196,7 +196,7 @@ class CpuTiledProducts final : public Products {
     Array<float> of_path;
   };
 
-  /// Of the calling thread: the slices of a stack run side by side.
+  /// The calling thread's workspace, since the slices of a stack are solved concurrently.
   Workspace& own_workspace() {
     const std::lock_guard lock(mutex_);
     Workspace& space = workspaces_[std::this_thread::get_id()];

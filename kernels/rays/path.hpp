@@ -45,13 +45,13 @@ RECON_KERNEL GridChord clip(const Grid& grid, Point from, Point to) {
   return {start + enter * step, start + leave * step, (leave - enter) * norm(to - from)};
 }
 
-/// Of two that are equal but for rounding, the first: a diagonal ray and its reverse must agree.
+/// Ties within rounding go to the first axis, so that a diagonal ray and its reverse agree.
 template <class T>
 RECON_KERNEL int major_axis(Vec3<T> step) {
-  const auto leads = [&](int a, int b) {
+  const auto dominates = [&](int a, int b) {
     return std::abs(step[a]) * (1 + 1e-9) >= std::abs(step[b]);
   };
-  return leads(0, 1) && leads(0, 2) ? 0 : leads(1, 2) ? 1 : 2;
+  return dominates(0, 1) && dominates(0, 2) ? 0 : dominates(1, 2) ? 1 : 2;
 }
 
 /// u = u0 + t·du and v = v0 + t·dv, where t runs along the major axis.
@@ -69,7 +69,7 @@ struct VoxelLine {
   std::int16_t slab, u, v;
 };
 
-/// A ray as a model has traced it. One fills a GPU's memory sector.
+/// A ray as a model has traced it. Its 32 bytes are one memory transaction on a GPU.
 struct alignas(32) Path {
   union {
     ExactLine exact;

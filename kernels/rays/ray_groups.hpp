@@ -18,7 +18,7 @@ struct RayGroups {
   [[nodiscard]] Index size() const { return ends.size(); }
 };
 
-/// Products with a row for each row of the groups, from ones with a row for each group.
+/// Expands products that have one row for each group to products that have every row.
 std::unique_ptr<Products> ungrouped(std::unique_ptr<Products> by_group, RayGroups groups);
 
 /// Adds up a value of each row within each group.
@@ -52,7 +52,7 @@ struct CopyToRows {
   RECON_KERNEL void operator()(Index row) const { of_row[row] = of_group[group_of_row[row]]; }
 };
 
-/// A 32-bit number with a zero put before each of its bits.
+/// Spreads 32 bits over the even positions of 64, for a Morton (Z-order) key.
 RECON_KERNEL std::uint64_t spaced(std::uint64_t bits) {
   bits = (bits | bits << 16) & 0x0000FFFF0000FFFF;
   bits = (bits | bits << 8) & 0x00FF00FF00FF00FF;

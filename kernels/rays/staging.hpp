@@ -37,8 +37,8 @@ class Cells {
   int axes_;
 };
 
-/// What one count of a sum is worth. A CPU adds floats; a GPU adds integers, whose sum does not
-/// depend on the order, as fractions of the largest input.
+/// The scale of a sum. A CPU adds floats. A GPU adds fixed-point fractions of the largest input,
+/// because atomic integer sums do not depend on their order.
 struct SumUnit {
   const double* largest = nullptr;
   float fraction = 1;

@@ -16,7 +16,7 @@ namespace recon::eikonal {
 /// The excess of a node that no wave has reached. Its square is still finite.
 inline constexpr float unreached = 1e15F;
 
-/// Nodes that stay unreached around the lattice, so that no stencil needs a test.
+/// Ghost nodes around the lattice. They stay unreached, so no stencil needs a bounds check.
 inline constexpr int margin = 2;
 
 /// Within this many cells of the source, rays count as straight.
@@ -35,7 +35,7 @@ struct Fields {
   const double* extremes;  ///< the largest slowness and the largest speed
   Source* sources;         ///< whole groups
   float* excess;           ///< by group, then node, then lane
-  std::uint8_t* due;       ///< by group, then node: the last sweep that must visit it
+  std::uint8_t* active;    ///< by group, then node: the last sweep that must visit it
 
   [[nodiscard]] RECON_KERNEL Extent padding() const {
     return {margin, margin, size.z > 1 ? margin : 0};
@@ -49,7 +49,7 @@ struct Fields {
     return group * nodes() + dot(at + padding(), stride());
   }
 
-  /// The time less that of a straight ray at unit slowness, with none of the digits lost.
+  /// T − distance: the delay behind unit slowness, computed without cancellation.
   [[nodiscard]] RECON_KERNEL float delay_at(int source, Place place) const {
     const Source from = sources[source];
     return (from.slowness - 1) * norm(place - from.place) + excess_at(source, place).value;
@@ -87,7 +87,7 @@ struct SlownessAndSpeed {
   RECON_KERNEL Terms<2> operator()(Index i) const { return {slowness[i], 1 / slowness[i]}; }
 };
 
-/// Gives each source its slowness and makes the node beside it due.
+/// Gives each source its slowness and activates the node beside it.
 struct Seed {
   Fields fields;
 
@@ -96,7 +96,7 @@ struct Seed {
       Source& source = fields.sources[group * fields.lanes + lane];
       source.slowness =
           interpolate(source.place, fields.size, Voxels{fields.slowness, fields.size}).value;
-      fields.due[fields.node(group, converted<int>(confined(source.place, fields.size)))] = 1;
+      fields.active[fields.node(group, converted<int>(confined(source.place, fields.size)))] = 1;
     }
   }
 };
@@ -111,7 +111,7 @@ struct Upwind {
 RECON_KERNEL Upwind one_side(const float* excess, Index step, float slope) {
   const float near = excess[step];
   const float far = excess[2 * step];
-  // Second order where the wave passed both nodes in turn, fading to first where it did not.
+  // Second order where the wave reached `far` before `near`, blending into first order elsewhere.
   const float order = clamped(0.5F + 5 * (near - far + slope), 0, 0.5F);
   const float gain = 1 + order;
   return {near + quotient(order * (near - far) - slope, gain), gain * gain};
@@ -124,7 +124,7 @@ RECON_KERNEL Upwind upwind(const float* excess, Index step, float slope) {
           before.level < after.level ? before.weight : after.weight};
 }
 
-/// The excess u at which Σ weight·max(u − level, 0)² = slowness².
+/// Godunov's upwind update: the excess u at which Σ weight·max(u − level, 0)² = slowness².
 template <class... Axes>
 RECON_KERNEL float solve_node(float slowness, Axes... axes) {
   float lowest = INFINITY;
@@ -148,21 +148,21 @@ RECON_KERNEL float solve_node(float slowness, Axes... axes) {
   return lowest + quotient(b + std::sqrt(greater(b * b - a * c, 0)), a);
 }
 
-/// One pass over the nodes that are due, towards one corner of the lattice.
+/// One pass over the nodes that are active, towards one corner of the lattice.
 template <int Dimensions>
 class Sweep {
  public:
-  /// Ends even the longest maze; `due` counts in bytes.
+  /// The limit on sweeps: `active` holds sweep numbers in a byte.
   static constexpr int most = 254;
 
-  /// `number` counts from 1. A Gray code turns one axis round at a time.
+  /// `number` counts from 1. Directions follow a Gray code, which reverses one axis at a time.
   RECON_KERNEL Sweep(const Fields& fields, int number) : fields_(fields), number_(number) {
     const int corner = (number - 1) % (1 << Dimensions);
     const int code = corner ^ corner >> 1;
     direction_ = {1 - 2 * (code & 1), 1 - (code & 2), 1 - (code & 4) / 2};
-    // The excess grows with the medium's contrast, and so may its error.
+    // In cells. The excess scales with the range of slowness, and so does the tolerance.
     const float contrast = slowest_ - float(1 / fields.extremes[1]);
-    // Second-order differences are not monotone and may flicker; a growing tolerance ends that.
+    // Second-order updates can oscillate, so the tolerance doubles with each round of directions.
     tolerance_ =
         clamped(3e-3F * contrast, 1e-5F, 2e-4F) * std::exp2(float((number - 1) >> Dimensions));
   }
@@ -174,13 +174,13 @@ class Sweep {
             direction_.z > 0 ? steps.z : back.z};
   }
 
-  [[nodiscard]] RECON_KERNEL bool is_due(Index node) const { return fields_.due[node] >= number_; }
+  [[nodiscard]] RECON_KERNEL bool is_active(Index i) const { return fields_.active[i] >= number_; }
 
   [[nodiscard]] RECON_KERNEL float slowness(Extent at) const {
     return Voxels{fields_.slowness, fields_.size}(at);
   }
 
-  /// Renews one lane of a node from its neighbours, and says whether that changed it.
+  /// Updates one lane of a node from its neighbours; true if it moved by more than the tolerance.
   RECON_KERNEL bool update(float* excess, Extent at, float slowness, Source source) const {
     const Place away = converted<float>(at) - source.place;
     const float distance = norm(away);
@@ -191,9 +191,9 @@ class Sweep {
     const float swept = Dimensions == 2 ? solve_node(slowness, along(0), along(1))
                                         : solve_node(slowness, along(0), along(1), along(2));
     const float straight = 0.5F * distance * (slowness - source.slowness);
-    // No wave is later than a straight one at the slowest speed; a uniform medium is exact at once.
+    // Fermat's bound: the straight ray at the slowest speed. It makes a uniform medium exact.
     const float latest = distance * (slowest_ - source.slowness);
-    // A blend, where a choice would keep the CPU's loop from vectorising.
+    // Arithmetic in place of a branch, so that the CPU's loop vectorises.
     const float beyond = distance < source_radius ? 0 : 1;
     const float value = straight + beyond * (lesser(swept, latest) - straight);
     const bool changed = std::abs(value - *excess) > tolerance_;
@@ -201,12 +201,12 @@ class Sweep {
     return changed;
   }
 
-  /// Makes a node's neighbours due: those ahead in this sweep, those behind in the next.
-  RECON_KERNEL void alert_neighbours(Index node) const {
+  /// Activates a node's neighbours: those ahead in this sweep, those behind in the next.
+  RECON_KERNEL void activate_neighbours(Index node) const {
     for (int axis = 0; axis < Dimensions; ++axis) {
       const int ahead = direction_[axis] * stride_[axis];
-      fields_.due[node + ahead] = std::uint8_t(number_);
-      fields_.due[node - ahead] = std::uint8_t(number_ + 1);
+      fields_.active[node + ahead] = std::uint8_t(number_);
+      fields_.active[node - ahead] = std::uint8_t(number_ + 1);
     }
   }
 

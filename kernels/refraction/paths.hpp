@@ -4,7 +4,7 @@
 #include "kernels/refraction/eikonal.hpp"
 #include "kernels/runtime/reduce.hpp"
 
-// A bent path is a chain of straight legs. Only the knots between the legs are kept.
+// A bent path is a chain of straight segments. Only the knots between the segments are kept.
 
 namespace recon {
 
@@ -24,9 +24,9 @@ struct Paths {
   const RayEnds* ends;
   const Knots* knots;
 
-  /// Calls visit(from, to) for each leg of a ray.
+  /// Calls visit(from, to) for each segment of a ray.
   template <class Visit>
-  RECON_KERNEL void for_each_leg(Index ray, const Visit& visit) const {
+  RECON_KERNEL void for_each_segment(Index ray, const Visit& visit) const {
     const int count = knots[ray].count;
     Point from = points[ends[ray].to];
     for (int i = 0; i <= count; ++i) {
@@ -38,7 +38,7 @@ struct Paths {
 
   [[nodiscard]] RECON_KERNEL double length(Index ray) const {
     double sum = 0;
-    for_each_leg(ray, [&](Point from, Point to) { sum += norm(to - from); });
+    for_each_segment(ray, [&](Point from, Point to) { sum += norm(to - from); });
     return sum;
   }
 
@@ -50,7 +50,7 @@ struct Paths {
 
 /// The slowness at a lattice's nodes, relative to the reference, from an image of the difference.
 struct SampleSlowness {
-  static constexpr float least = 0.01F;
+  static constexpr float least = 0.01F;  ///< the eikonal solver needs a positive slowness
 
   Grid lattice;
   Grid grid;
@@ -60,7 +60,7 @@ struct SampleSlowness {
 
   RECON_KERNEL void operator()(const Site& site) const {
     const Place place = place_of(grid, point_at(lattice, converted<float>(site.at)));
-    // Nodes a little beyond the grid take its edge, or rays would race along the outside.
+    // Nodes just outside the grid repeat its edge, so that rays find no short cut around it.
     const Place beyond = place - confined(place, grid.size);
     const Place reach = converted<float>(lattice.spacing / grid.spacing) + Place{0.5F, 0.5F, 0.5F};
     const bool inside = std::abs(beyond.x) <= reach.x && std::abs(beyond.y) <= reach.y &&
@@ -76,9 +76,9 @@ struct SourcedRay {
   std::int32_t source;
 };
 
-/// Walks down a source's travel time from the receiver, a cell a step.
+/// Traces a ray back from its receiver along −∇T, by midpoint steps of one cell.
 struct TraceKnots {
-  static constexpr float tolerance = 0.05F;  ///< cells between a leg and the curve it stands for
+  static constexpr float tolerance = 0.05F;  ///< cells from a segment to the true ray
 
   Paths paths;
   eikonal::Fields fields;
@@ -100,26 +100,26 @@ struct TraceKnots {
     const Place goal = fields.sources[source].place;
     const int most_steps = 3 * (fields.size.x + fields.size.y + fields.size.z);
     own.count = own.failed = 0;
-    Place leg;  // from the anchor, which keeps its precision
+    Place segment;  // from the anchor, which keeps its precision
     float arc = 0;
-    float bulge = 0;  // arc² − |leg|²: the two are at most half its root apart
+    float bulge = 0;  // arc² − |segment|²; the curve is within √bulge / 2 of the segment
     Place step = downhill(source, anchor);
     for (int steps = 0; steps < most_steps; ++steps) {
-      const Place here = anchor + leg;
+      const Place here = anchor + segment;
       const bool last = norm(goal - here) <= eikonal::source_radius;
       step = last ? goal - here : downhill(source, here + 0.5F * step);
       const Place next = here + step;
       step = step + (confined(next, fields.size) - next);
       const float stride = norm(step);
-      bulge += 2 * (arc * stride - dot(leg, step));
+      bulge += 2 * (arc * stride - dot(segment, step));
       if (bulge > 4 * slack * slack) {
         if (own.count == Knots::most) return false;
         own.places[own.count++] = anchor = here;
-        leg = {};
+        segment = {};
         arc = bulge = 0;
       }
       if (last) return true;
-      leg = leg + step;
+      segment = segment + step;
       arc += stride;
     }
     own.count = 0;
@@ -167,7 +167,7 @@ struct CountFailures {
   }
 };
 
-/// Adds up the weights, and the weighted sizes of the residuals.
+/// Σ w and Σ w·|data − projection|, for the weighted mean absolute residual.
 struct SumMisfit {
   const float* data;
   const float* weights;

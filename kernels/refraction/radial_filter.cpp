@@ -6,7 +6,7 @@
 namespace recon {
 namespace {
 
-/// The series of a function on [−1, 1] that is 1 at 1, without the tail that adds up to little.
+/// The Chebyshev series of f on [−1, 1], truncated at `tolerance` and adjusted to keep f(1) = 1.
 std::vector<float> chebyshev_series(const std::function<double(double)>& function) {
   constexpr double tolerance = 2e-3;
   constexpr int most_terms = 4096;

@@ -38,7 +38,7 @@ bool sweep_group(const Fields fields, Index group, const SourceLanes& sources, i
     for (int x = 0; x < fields.size.x; ++x) {
       const Extent at = sweep.at(in_row + Extent{x});
       const Index node = fields.node(group, at);
-      if (!sweep.is_due(node)) continue;
+      if (!sweep.is_active(node)) continue;
       const float slowness = sweep.slowness(at);
       float* const excess = fields.excess + node * cpu_lanes;
       int changed = 0;
@@ -47,7 +47,7 @@ bool sweep_group(const Fields fields, Index group, const SourceLanes& sources, i
         changed |= int(sweep.update(excess + lane, at, slowness, sources[lane]));
       }
       if (changed == 0) continue;
-      sweep.alert_neighbours(node);
+      sweep.activate_neighbours(node);
       any_changed = true;
     }
   }
@@ -85,7 +85,7 @@ TimeFields::TimeFields(const Array<float>& slowness, Extent size, std::span<cons
   }
   sources_ = Array<eikonal::Source>(device, whole_groups);
   excess_ = Array<float>(device, sources_.size() * view_.nodes());
-  auto due = Array<std::uint8_t>::zeros(device, groups * view_.nodes());
+  auto active = Array<std::uint8_t>::zeros(device, groups * view_.nodes());
   view_.sources = sources_.data();
   view_.excess = excess_.data();
 
@@ -95,7 +95,7 @@ TimeFields::TimeFields(const Array<float>& slowness, Extent size, std::span<cons
 
   Fields fields = view_;
   fields.extremes = extremes.data();
-  fields.due = due.data();
+  fields.active = active.data();
   for_each(device, excess_.size(), Fill{eikonal::unreached, excess_.data()});
   for_each(device, groups, eikonal::Seed{fields});
   sweep_groups(device, groups, fields);

@@ -25,7 +25,7 @@ class CpuRuntime final : public Runtime {
     return fmt::format("{} threads, {}-bit vectors", omp_get_max_threads(), 8 * vector_bytes());
   }
 
-  // The file cache gives way on demand, so all of physical memory counts, up to the process's cap.
+  // The page cache can be reclaimed, so all physical memory counts, up to RLIMIT_AS.
   std::size_t free_memory(int /*index*/) override {
     rlimit cap{};
     getrlimit(RLIMIT_AS, &cap);

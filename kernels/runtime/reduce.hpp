@@ -25,7 +25,7 @@ struct Add {
   }
 };
 
-/// For terms that are not negative. NaN wins, so that it is never hidden.
+/// The maximum of terms that are not negative. NaN propagates.
 struct Largest {
   template <class T>
   RECON_KERNEL T operator()(T a, T b) const {
@@ -65,7 +65,7 @@ std::array<double, term_count<Body>> reduce_range(Body body, Index first, Index 
 }  // namespace detail
 
 /// Runs body(i) as for_each does and combines the Terms that it returns into `totals`, an address
-/// on the device. The order is fixed, so the bits repeat whatever the number of threads.
+/// on the device. The order is fixed, so the result is bitwise equal for any number of threads.
 template <class Combine = Add, class Body>
 void reduce(Device device, Index count, const Body& body, double* totals) {
   if constexpr (RECON_HAS_CUDA) {

@@ -20,8 +20,8 @@ class Runtime {
   virtual std::size_t free_memory(int index) = 0;
   virtual void synchronize(int index) = 0;
 
-  /// Makes a stream of another library and this device's work wait for what the other has been
-  /// sent so far: this one for theirs, or theirs for this one.
+  /// Orders this device's work against another library's stream: `wait_for` makes ours wait for
+  /// what that stream has queued, and `hold_up` makes that stream wait for ours.
   virtual void wait_for(int /*index*/, std::uintptr_t /*stream*/) {}
   virtual void hold_up(int /*index*/, std::uintptr_t /*stream*/) {}
 

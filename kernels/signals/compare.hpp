@@ -11,21 +11,21 @@ struct Pulse {
   Arrival arrival;
 };
 
-/// How a pulse lags another, in columns.
+/// The lag of a pulse behind a reference pulse, in samples, from their cross-correlation.
 struct PulseLag {
-  float upright;   ///< the crest of their correlation that is nearest to its envelope's peak
-  float inverted;  ///< the trough
+  float upright;   ///< the correlation peak nearest to the maximum of its envelope
+  float inverted;  ///< the nearest trough: the lag if the polarity is reversed
   float period;
   bool is_inverted;
   float incoherence;  ///< 1 − the squared normalised correlation
-  float noise_share;  ///< as much of that as noise explains
+  float noise_share;  ///< the part of `incoherence` that noise accounts for
 
   [[nodiscard]] RECON_KERNEL float nearest() const { return is_inverted ? inverted : upright; }
 };
 
-/// Starts from the rises and climbs the envelope of the complex correlation, which has no cycles
-/// to skip. The phase there gives the fraction of a sample.
-RECON_KERNEL PulseLag match(const Pulse& pulse, const Pulse& reference, int width) {
+/// Climbs the envelope of the complex cross-correlation, which cannot skip a cycle, from the lag
+/// between the leading edges. The phase at the maximum gives the subsample lag.
+RECON_KERNEL PulseLag correlate_pulses(const Pulse& pulse, const Pulse& reference, int width) {
   constexpr float pi = std::numbers::pi_v<float>;
   const int from = std::max(0, reference.arrival.peak - 3 * width / 2);
   const int to = std::min(reference.columns, reference.arrival.peak + 3 * width / 2 + 1);
@@ -53,6 +53,7 @@ RECON_KERNEL PulseLag match(const Pulse& pulse, const Pulse& reference, int widt
   const auto scaled = [=](Phasor c) { return Phasor{scale * c.re, scale * c.im}; };
   before = scaled(before), best = scaled(best), after = scaled(after);
 
+  // A parabola through the log powers (a Gaussian fit) locates the maximum between samples.
   const float fall = std::log(best.power() / before.power());
   const float rise = std::log(after.power() / best.power());
   const float offset = fall > rise ? clamped(0.5F * (fall + rise) / (fall - rise), -1, 1) : 0;
@@ -60,23 +61,23 @@ RECON_KERNEL PulseLag match(const Pulse& pulse, const Pulse& reference, int widt
   const Phasor late = after.times_conjugate(best);
   const float turn = Phasor{early.re + late.re, early.im + late.im}.angle();
   const float phase = best.angle() + turn * offset;
-  const float to_crest = phase - 2 * pi * std::floor(phase / (2 * pi) + 0.5F);
-  const float to_trough = to_crest - std::copysign(pi, to_crest);
+  const float to_peak = phase - 2 * pi * std::floor(phase / (2 * pi) + 0.5F);
+  const float to_trough = to_peak - std::copysign(pi, to_peak);
   const float peak = float(lag) + offset;
-  return {peak - to_crest / turn,
+  return {peak - to_peak / turn,
           peak - to_trough / turn,
           2 * pi / turn,
-          std::abs(to_crest) > pi / 2,
+          std::abs(to_peak) > pi / 2,
           greater(0, 1 - best.power() * std::exp(0.25F * (fall + rise) * offset)),
           float(to - from) *
               (pulse.arrival.noise / energy + reference.arrival.noise / reference_energy)};
 }
 
-/// One shot's windows, analysed.
+/// The analysed windows of the object's scan, or of the water shot.
 struct ShotView {
   Analytic windows;
   const Gate* gates;
-  const Arrival* arrivals;  ///< null when there is no such shot
+  const Arrival* arrivals;  ///< null for a water shot that is absent
   const std::uint8_t* clipped;
   double start;  ///< the time of a trace's first sample, in samples
 };
@@ -87,12 +88,12 @@ struct Compare {
   ShotView water;
   Pulse model;
   bool is_model_clipped;
-  bool pulses_ring;
+  bool pulses_ring;        ///< the pulse has a long ring-down
   const float* disparity;  ///< for the stereo picker
   int columns;
   int width;
-  float spread;  ///< of the pulse's power spectrum, in radians per sample
-  float rate;
+  float spread;  ///< the standard deviation of the pulse's spectrum, in radians per sample
+  float rate;    ///< of sampling, in Hz
   Picker picker;
   TracePick* picks;
 
@@ -110,7 +111,7 @@ struct Compare {
       pick.flags |= pick_clipped;
     }
     if (has_water && reference.arrival.found) {
-      const PulseLag found = match(reference, model, width);
+      const PulseLag found = correlate_pulses(reference, model, width);
       pick.water_time = seconds(water_start + model.arrival.rise + found.nearest());
       if (found.is_inverted) pick.flags |= pick_water_inverted;
     }
@@ -128,40 +129,44 @@ struct Compare {
 
  private:
   static constexpr float two_pi = 2 * std::numbers::pi_v<float>;
+  /// Phase and edge weigh equally at a distortion of even_distortion + edge_noise·(noise / power).
+  /// The second term keeps noisy picks on the phase, which noise disturbs less than the edge.
+  static constexpr float even_distortion = 0.003F, edge_noise = 20;
 
   [[nodiscard]] RECON_KERNEL float seconds(double samples) const { return float(samples) / rate; }
 
   RECON_KERNEL void time(const Pulse& pulse, const Pulse& reference, Index row, double shift,
                          TracePick& pick) const {
-    const PulseLag found = match(pulse, reference, width);
+    const PulseLag found = correlate_pulses(pulse, reference, width);
     const float noise = pulse.arrival.noise / pulse.arrival.power +
                         reference.arrival.noise / reference.arrival.power;
-    // Attenuation lowers the frequency, and with it the correlation, but leaves the phase true.
+    // Attenuation shifts the spectrum by Δω but keeps the phase. That is no distortion, though it
+    // costs a Gaussian pulse 1 − exp(−Δω²/4σ²) of its coherence.
     const float lowered = (pulse.arrival.frequency - reference.arrival.frequency) / spread;
     const float distortion =
         greater(0, found.incoherence - found.noise_share - (1 - std::exp(-lowered * lowered / 4)));
 
-    // The phase is the finer clock, until several paths overlap; then the leading edge is truer.
+    // Multipath biases the phase, so `share` moves a distorted pick towards the leading edge.
     float share = picker == Picker::envelope || picker == Picker::aic ? 1 : 0;
     const bool is_clipped =
         (pick.flags & pick_clipped) != 0 || (water.arrivals == nullptr && is_model_clipped);
     if (picker == Picker::combined && !is_clipped) {
-      share = distortion / (distortion + 0.003F + 20 * noise);
+      share = distortion / (distortion + even_distortion + edge_noise * noise);
     }
     const float edge = picker == Picker::aic ? pulse.arrival.onset - reference.arrival.onset
                                              : pulse.arrival.rise - reference.arrival.rise;
-    const auto delay = [&](float crest) {
+    const auto delay = [&](float lag) {
       const auto cycles_to = [&](float guide) {
-        return found.period * std::floor((guide - crest) / found.period + 0.5F);
+        return found.period * std::floor((guide - lag) / found.period + 0.5F);
       };
-      // Clipping lengthens a ringing pulse at its tail, which drags the correlation along.
-      if (is_clipped && pulses_ring) crest += cycles_to(edge);
+      // Clipping lengthens a ringing pulse and skips cycles; take the one nearest the edge.
+      if (is_clipped && pulses_ring) lag += cycles_to(edge);
       if (picker == Picker::stereo) {
-        // The neighbours decide only between crests that this trace cannot tell apart.
+        // Follow the disparity only to a peak whose height this trace cannot tell from the best.
         const float jump = cycles_to(disparity[row * columns + pulse.arrival.peak]);
-        if (spread * spread * jump * jump < 4 * found.incoherence) crest += jump;
+        if (spread * spread * jump * jump < 4 * found.incoherence) lag += jump;
       }
-      return seconds(shift + crest + share * (edge - crest));
+      return seconds(shift + lag + share * (edge - lag));
     };
     pick.delay = delay(found.upright);
     pick.inverted_delay = delay(found.inverted);

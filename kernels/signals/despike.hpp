@@ -4,9 +4,11 @@
 
 namespace recon {
 
-/// Replaces each lone sample that towers over the four around it, as no sampled pulse does, by the
-/// mean of the nearest two. The rows have no offset, and zeros are taken to lie beyond them.
+/// Replaces each spike by the mean of its two neighbours. Rows must have zero offset; they are
+/// padded with zeros.
 struct Despike {
+  /// A band-limited pulse has no sample this many times the largest of the four around it.
+  static constexpr float spike_ratio = 4;
   const float* rows;
   int columns;
   float* mended;
@@ -18,7 +20,7 @@ struct Despike {
     };
     const float around = greater(greater(std::abs(at(-2)), std::abs(at(-1))),
                                  greater(std::abs(at(1)), std::abs(at(2))));
-    mended[i] = std::abs(rows[i]) > 4 * around ? (at(-1) + at(1)) / 2 : rows[i];
+    mended[i] = std::abs(rows[i]) > spike_ratio * around ? (at(-1) + at(1)) / 2 : rows[i];
   }
 };
 

@@ -32,7 +32,7 @@ struct Phasor {
   }
 };
 
-/// A band-passed window and its Hilbert transform.
+/// The analytic signal: a band-passed window and its Hilbert transform.
 struct Analytic {
   const float* re;
   const float* im;
@@ -66,15 +66,17 @@ struct Envelope {
 
 /// Finds the first pulse of each window.
 struct Detect {
-  /// Of peak power to noise. Noise alone gets there in about one window of a hundred.
-  static constexpr float least_ratio = 30;
+  /// Peak power over noise power that counts as a pulse. Noise alone exceeds it in 1% of windows.
+  static constexpr float least_snr = 30;
+  /// Power relative to the peak's, at the onset (5% in amplitude) and at the AIC's floor (2%).
+  static constexpr float peak_to_onset = 400, peak_to_floor = 2500;
 
   Analytic windows;
   const Gate* gates;
   int columns;
   int usable_columns;  ///< a matched filter leaves the rest incomplete
-  int width;           ///< of the pulse's envelope at half height
-  float threshold;     ///< of the largest envelope: anything earlier and weaker is no arrival
+  int width;           ///< of the pulse's envelope at half maximum, in samples
+  float threshold;     ///< the least amplitude of a first arrival, relative to the largest
   bool use_aic;
   Arrival* arrivals;
 
@@ -94,20 +96,21 @@ struct Detect {
     }
     const auto power = [z](int t) { return z.power(t); };
     const float most = thread_group::largest(first, last, power);
-    arrival.heard = most > least_ratio * arrival.noise;
+    arrival.heard = most > least_snr * arrival.noise;
     if (!arrival.heard) return arrival;
 
     const auto first_above = [z](int from, int to, float level) {
       return thread_group::first_where(from, to, [=](int t) { return z.power(t) >= level; });
     };
-    const float level = greater(threshold * threshold * most, 0.7F * least_ratio * arrival.noise);
+    const float level = greater(threshold * threshold * most, 0.7F * least_snr * arrival.noise);
     const int front = first_above(first, last, level);
     const int reach = std::min(last, front + width + 1);
     arrival.power = thread_group::largest(front, reach, power);
     arrival.peak = first_above(front, reach, 0.9999F * arrival.power);
     const int earliest = std::max(first, arrival.peak - 2 * width);
     const int half = first_above(earliest, arrival.peak, arrival.power / 4);
-    // A long burst has steep flanks and may peak anywhere, so it is whole if the ends are low.
+    // Rejects a pulse that the gate cuts. A long burst may peak near an end, so it also passes if
+    // the envelope is low there: under 1/10 of the peak at the start, and 1/2 at the end.
     const bool begins = half - width / 3 > first || 100 * z.power(first) < arrival.power;
     const bool ends = arrival.peak + width / 2 < last ||
                       (half + width < last && 4 * z.power(last - 1) < arrival.power);
@@ -116,7 +119,7 @@ struct Detect {
 
     arrival.rise = crossing(z, half, arrival.power / 4);
     arrival.onset = use_aic ? akaike_onset(z, std::max(first, half - 2 * width), arrival)
-                            : foot(z, first, half, arrival);
+                            : threshold_onset(z, first, half, arrival);
     const int from = std::max(first, half - width);
     const int to = std::min(last, half + 5 * width);
     arrival.energy = z.energy(from, to) - arrival.noise * float(to - from);
@@ -132,18 +135,18 @@ struct Detect {
            (high > low ? clamped((high - std::sqrt(level)) / (high - low), 0, 1) : 0);
   }
 
-  /// Down the leading edge to a twentieth of the peak, the noise or a valley.
-  RECON_KERNEL static float foot(Analytic z, int first, int t, const Arrival& arrival) {
-    const float level = greater(arrival.power / 400, 3 * arrival.noise);
+  /// Walks back down the leading edge to the onset level, 3 times the noise, or a local minimum.
+  RECON_KERNEL static float threshold_onset(Analytic z, int first, int t, const Arrival& arrival) {
+    const float level = greater(arrival.power / peak_to_onset, 3 * arrival.noise);
     while (t - 1 > first && z.power(t - 1) > level && z.power(t - 1) < z.power(t)) --t;
     return crossing(z, t, level);
   }
 
-  /// The split into a quiet and a loud part, averaged by Akaike weights (Zhang, Thurber and Rowe,
-  /// BSSA 93, 2003). The floor stands in for the noise that a clean trace lacks.
+  /// Onset by the Akaike information criterion, averaged with Akaike weights (Zhang, Thurber and
+  /// Rowe, BSSA 93, 2003). The floor keeps the logarithms finite on noise-free traces.
   RECON_KERNEL static float akaike_onset(Analytic z, int first, const Arrival& arrival) {
     const int last = arrival.peak + 1;
-    const float floor = arrival.power / 2500;
+    const float floor = arrival.power / peak_to_floor;
     const float total = z.energy(first, last);
     float before = 0;
     float least = INFINITY;

@@ -5,13 +5,14 @@
 
 namespace recon {
 
-/// Whether a trace is of so few counts that its tops are flat without clipping.
+/// Whether a trace spans so few ADC counts that quantisation, not clipping, flattens its peaks.
 RECON_KERNEL bool is_coarse(float low, float high) {
-  return high - low < 200 && high == std::floor(high) && low == std::floor(low);
+  constexpr float fine_counts = 200;
+  return high - low < fine_counts && high == std::floor(high) && low == std::floor(low);
 }
 
-/// Raw windows to floats without offset, drift or crosstalk. A pair has `repeats` windows in a row.
-/// Those not recorded become zero, and the others are scaled so that the mean of all is theirs.
+/// Converts raw windows to floats, detrends them and mutes crosstalk. Each pair has `repeats`
+/// consecutive windows; missing ones become zero, and the rest are scaled to keep the mean.
 struct Level {
   const void* raw;
   bool is_int16;
@@ -35,7 +36,7 @@ struct Level {
       const bool is_recorded = high > low && std::isfinite(sum);
       recorded += int(is_recorded);
       any_clipped |= is_recorded && is_clipped(x, gate, low, high);
-      flatten(x, gate.first, is_recorded ? gate.last : gate.first);
+      detrend(x, gate.first, is_recorded ? gate.last : gate.first);
     }
     clipped[pair] = std::uint8_t(any_clipped);
     if (recorded == repeats || recorded == 0) return;
@@ -61,9 +62,9 @@ struct Level {
     return count > 2 ? (all.sum - all.low - all.high) / float(count - 2) : all.low;
   }
 
-  /// Takes out the line through the first and the last period, since a step from drift to the zeros
-  /// beyond would pass for a pulse.
-  RECON_KERNEL void flatten(float* x, int first, int last) const {
+  /// Subtracts the line through the means of the first and last period. Otherwise the step from a
+  /// drifting baseline to the muted samples would be detected as a pulse.
+  RECON_KERNEL void detrend(float* x, int first, int last) const {
     const int span = std::min(period, last - first);
     const float start = trimmed_mean(x, first, span);
     const float slope =
@@ -80,13 +81,14 @@ struct Level {
     thread_group::each(0, columns, [=](int t) { to[t] = float(from[t]); });
   }
 
-  /// A channel may have limits of its own, but a pulse that goes well past them has flat tops.
+  /// Flat peaks count too, since a channel may saturate below the limits of the ADC.
   RECON_KERNEL bool is_clipped(const float* x, Gate gate, float low, float high) const {
     if (low == limits.low || high == limits.high) return true;
     if (is_coarse(low, high)) return false;
     if (is_int16 && greater(high, -low) >= INT16_MAX) return true;
     const auto at_limit = [=](int t) { return float(int(x[t] == low) | int(x[t] == high)); };
-    return thread_group::sum(gate.first, gate.last, at_limit) > 4;
+    constexpr float most_unclipped = 4;  // a peak and a trough, each between two equal samples
+    return thread_group::sum(gate.first, gate.last, at_limit) > most_unclipped;
   }
 };
 

@@ -5,36 +5,36 @@
 #include "kernels/runtime/arithmetic.hpp"
 #include "kernels/runtime/launch.hpp"
 
-// A thread_group works on one trace: a few threads of a warp on CUDA, and one thread's vector lanes
-// on the CPU. All its members run the same scalar code and get the same results; only the loops
-// here are shared out. Ranges are first <= t < last.
+// A thread group works on one trace: part of a warp on CUDA, one thread's vector lanes on the CPU.
+// All its threads run the same scalar code and get the same results; only the loops here are
+// divided among them. Ranges are first <= t < last.
 
 namespace recon::thread_group {
 
-/// Less than a warp, since the ranges are short and every member repeats the scalar work.
-inline constexpr int cuda_members = 8;
+/// Less than a warp, since the ranges are short and every thread repeats the scalar work.
+inline constexpr int cuda_threads = 8;
 
 /// A fold may read, and ignore, this many values past its range. Arrays must have room for them.
 inline constexpr int lanes = 16;
 
 #ifdef __CUDA_ARCH__
-inline constexpr int threads = cuda_members;
+inline constexpr int threads = cuda_threads;
 
-__device__ __forceinline__ unsigned member_mask() {
+__device__ __forceinline__ unsigned group_mask() {
   return ((1U << threads) - 1) << (threadIdx.x % 32 / threads * threads);
 }
 
 template <class Action>
 RECON_KERNEL void each(int first, int last, Action action) {
   for (int t = first + int(threadIdx.x % threads); t < last; t += threads) action(t);
-  __syncwarp(member_mask());  // so that any member may read what another wrote
+  __syncwarp(group_mask());  // so that any thread may read what another wrote
 }
 
 template <class T, class Term, class Combine>
 RECON_KERNEL T fold(int first, int last, T total, Term term, Combine combine) {
   each(first, last, [&](int t) { total = combine(total, term(t)); });
   for (int step = threads / 2; step > 0; step /= 2) {
-    total = combine(total, __shfl_xor_sync(member_mask(), total, step));
+    total = combine(total, __shfl_xor_sync(group_mask(), total, step));
   }
   return total;
 }
@@ -47,7 +47,7 @@ RECON_KERNEL void each(int first, int last, Action action) {
   for (int t = first; t < last; ++t) action(t);
 }
 
-/// By bits, because the compiler would turn a choice into a branch around the value's loads.
+/// A bitwise select. The compiler would turn ?: into a branch, which does not vectorise.
 template <class T>
 RECON_KERNEL T masked(bool wanted, T value, T other) {
   const int mask = -int(wanted);
@@ -95,10 +95,10 @@ struct PerTrace {
   RECON_KERNEL void operator()(Index thread) const { body(thread / threads); }
 };
 
-/// Runs body(trace) on one thread_group for each trace.
+/// Runs body(trace) on one thread group for each trace.
 template <class Body>
 void for_each_trace(Device device, Index traces, const Body& body) {
-  for_each(device, device.is_cuda() ? traces * cuda_members : traces, PerTrace<Body>{body}, 128);
+  for_each(device, device.is_cuda() ? traces * cuda_threads : traces, PerTrace<Body>{body}, 128);
 }
 
 }  // namespace recon::thread_group

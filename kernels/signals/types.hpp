@@ -14,7 +14,7 @@ struct Gate {
   int last = 0;
 };
 
-/// Where a scanner clips; NaN if it is not seen to.
+/// The ADC's clipping levels; NaN where no clipping was seen.
 struct SampleLimits {
   float low = NAN;
   float high = NAN;
@@ -26,7 +26,7 @@ struct Arrival {
   bool heard = false;  ///< a pulse, though perhaps cut off
   int peak = 0;
   float onset = 0;      ///< where it leaves the noise
-  float rise = 0;       ///< where its envelope is half way up
+  float rise = 0;       ///< where its envelope rises through half maximum
   float power = 0;      ///< the squared envelope at the peak
   float noise = 0;      ///< the mean squared envelope of the window's quietest quarter
   float energy = 0;     ///< with its coda, less the noise
@@ -35,13 +35,13 @@ struct Arrival {
 
 enum PickFlag : std::uint8_t {
   pick_tried = 1,
-  pick_heard = 2,  ///< in every shot
+  pick_heard = 2,  ///< in the object's trace and in the water shot's, if any
   pick_clipped = 4,
   pick_inverted = 8,         ///< against the water trace, or without one the model pulse
   pick_water_inverted = 16,  ///< the water trace against the model pulse
 };
 
-/// Of any pick, in squared radians: no ray describes a wave to better than a twentieth of a period.
+/// The floor of a pick's phase variance in rad²: a model error of 1/20 period, for ray theory.
 inline constexpr float least_variance = 0.1F;
 
 /// All that is kept of one pair's traces. Without a water shot, delays and losses are absolute:

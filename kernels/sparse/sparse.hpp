@@ -16,7 +16,7 @@ struct CsrMatrix {
   [[nodiscard]] Index height() const { return offsets.size() - 1; }
 };
 
-/// A matrix and its transpose, applied to addresses on their device. Both repeat their bits.
+/// A matrix and its transpose, applied to addresses on their device. Bitwise reproducible.
 /// Those of straight rays on the CPU may be called from several threads at once.
 class Products {
  public:

@@ -58,7 +58,7 @@ class BandMatcher {
   void match(Index frame, int first_row, int end_row) {
     const int reach = job_.window_rows / 2;
     sums_.zero();
-    // The window starts one row too high, and fills from rows that differ nowhere.
+    // Prime the sums one row above the band. The leaving rows are zero, so nothing is subtracted.
     std::fill_n(line(2), 2 * line_pitch_, 0);
     for (int y = first_row - reach - 1; y < first_row + reach; ++y) {
       load_lines(frame, y, 0);

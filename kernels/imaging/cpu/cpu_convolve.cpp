@@ -1,4 +1,4 @@
-// A thread copies a tile with its margins into floats, which settles pixel types and borders, and
+// A thread copies a tile and its halo into floats, applying the pixel type and the border rule, and
 // filters it while it is in the cache.
 
 #include <algorithm>
@@ -51,7 +51,7 @@ void stage(const void* in, const ConvolveJob& job, FrameTile tile, float* staged
 }
 
 struct FrameTiling {
-  /// Small kernels wait for memory, which prefers long rows.
+  /// Small kernels are bound by memory bandwidth, which is highest on long rows.
   explicit FrameTiling(const ConvolveJob& job)
       : FrameTiling(job,
                     job.height == 1  ? 16
@@ -98,7 +98,7 @@ void convolve_by_spectra(const void* in, Index frames, const ConvolveJob& job,
   const FourierFilter fast(taps, job.width, job.rows, job.columns);
   const FrameTiling tiling(job, fast.tile_rows(), fast.tile_columns());
   const TileFilter safe(taps, job.width, tiling.rows, tiling.columns, tiling.pitch);
-  for_each_tile(in, frames, job, tiling, fast.room(), out,
+  for_each_tile(in, frames, job, tiling, fast.scratch_size(), out,
                 [&](float* staged, FrameTile tile, float* corner) {
                   if (!fast.apply(staged, tiling.pitch, tile.rows, tile.columns,
                                   staged + tiling.size, corner, job.columns)) {

@@ -175,7 +175,8 @@ FourierFilter::FourierFilter(std::span<const float> taps, int width, int rows, i
       forward(spectrum_.data() + 2 * y * across_, across_, twiddles_.data());
   });
   if (!std::ranges::all_of(taps, [](float tap) { return tap == std::floor(tap); })) return;
-  // No frequency gains much more than this, and the rounding is a few parts in 2^24 of the result.
+  // Estimates the kernel's peak gain. The FFT errs by a few 2^-24 of the result, so integer results
+  // below 2^20 round correctly.
   const double gain =
       std::abs(std::reduce(taps.begin(), taps.end(), 0.0)) +
       4 * std::sqrt(std::inner_product(taps.begin(), taps.end(), taps.begin(), 0.0));

@@ -9,11 +9,11 @@
 
 namespace recon::on_cpu {
 
-/// Correlates tiles with a large kernel through their spectra. The left half of a tile is the real
-/// part of one transform and the right half its imaginary part. A vector's lanes are columns.
+/// Overlap-save correlation by FFT, for large kernels. The left half of a tile is the real part of
+/// one transform and the right half its imaginary part. Vector lanes are columns.
 class FourierFilter {
  public:
-  /// Whether it beats summing the taps.
+  /// Whether the FFT is estimated to be faster than direct summation.
   static bool suits(std::span<const float> taps, int width, int rows, int columns);
 
   /// For `width` × `height` taps on frames of `rows` × `columns`.
@@ -21,13 +21,13 @@ class FourierFilter {
 
   [[nodiscard]] int tile_rows() const { return down_ - height_ + 1; }
   [[nodiscard]] int tile_columns() const { return 2 * (across_ - width_ + 1); }
-  [[nodiscard]] Index room() const {
+  [[nodiscard]] Index scratch_size() const {
     return 4 * Index{down_} * across_ + 2 * slab * std::max(down_, across_);
   }
 
-  /// As TileFilter::apply, using `room()` floats at `scratch`. Whole taps on whole values give
-  /// exact sums. Returns false when rounding would spoil those, or when a NaN, or the rounding of
-  /// values far larger than their neighbours, would spoil the whole tile.
+  /// As TileFilter::apply, using `scratch_size()` floats at `scratch`. Whole taps on whole values
+  /// give exact sums. Returns false when rounding would spoil those, or when a NaN, or the rounding
+  /// of values far larger than their neighbours, would spoil the whole tile.
   bool apply(const float* in, int pitch, int rows, int columns, float* scratch, float* out,
              Index out_pitch) const;
 

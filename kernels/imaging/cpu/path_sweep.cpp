@@ -15,7 +15,7 @@ constexpr int brightness = 3;  // its plane
 Byte pair_counts(Byte bits) { return bits - (bits >> 1 & 0x55); }
 Byte nibble_counts(Byte pairs) { return (pairs & 0x33) + (pairs >> 2 & 0x33); }
 
-/// The bits set in three bytes, by operations that every vector unit has.
+/// The population count of three bytes, using only operations that SSE2 has.
 Byte count_bits(Byte a, Byte b, Byte c) {
   const Byte ones = nibble_counts(pair_counts(a ^ b ^ c));
   const Byte twos = nibble_counts(pair_counts((a & b) | (c & (a ^ b))));
@@ -70,7 +70,7 @@ void run(const Bundle bundle, const PathSweep sweep, const body::MatchJob job, B
 
 }  // namespace
 
-// Each list lies between two vectors that are never chosen.
+// Each list of costs has a sentinel vector of HIGHEST_PATH_COST at both ends.
 PathCosts::PathCosts(const body::MatchJob& job)
     : job_(job),
       memory_(cpu, (2 * job.count + 3) * lanes),

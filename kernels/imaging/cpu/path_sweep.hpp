@@ -38,7 +38,7 @@ struct PathSweep {
   Index depth;  ///< the length of that middle axis
 };
 
-/// The costs of a bundle's paths where they stand, as [disparity][lane].
+/// The aggregated costs L_r of a bundle's paths at their current pixel, as [disparity][lane].
 class PathCosts {
  public:
   explicit PathCosts(const body::MatchJob& job);

@@ -45,10 +45,9 @@ class RowSearch {
       if (maps_.right) advance<false>(state(1), costs(0) + job_.first + first, pitch_ + 1, first);
     }
     const Index start = row * job_.columns;
-    finish<&body::DisparityMatch::disparity>(state(0), maps_.left + start);
-    if (maps_.confidence)
-      finish<&body::DisparityMatch::confidence>(state(0), maps_.confidence + start);
-    if (maps_.right) finish<&body::DisparityMatch::disparity>(state(1), maps_.right + start);
+    finish<&body::PixelMatch::disparity>(state(0), maps_.left + start);
+    if (maps_.confidence) finish<&body::PixelMatch::confidence>(state(0), maps_.confidence + start);
+    if (maps_.right) finish<&body::PixelMatch::disparity>(state(1), maps_.right + start);
   }
 
  private:
@@ -67,7 +66,8 @@ class RowSearch {
       return {at(0, x), at(1, x), at(2, x), at(3, x), at(4, x), at(5, x), at(6, x)};
     }
     void store(int x, CostSearch s) const {
-      const Cost values[fields]{s.best, s.index, s.before, s.after, s.rival, s.previous, s.earlier};
+      const Cost values[fields]{s.best,   s.index,    s.before, s.after,
+                                s.second, s.previous, s.earlier};
       UNROLL for (int field = 0; field < fields; ++field) at(field, x) = values[field];
     }
   };
@@ -85,7 +85,7 @@ class RowSearch {
     std::fill(row + end, row + round_up(columns_, column_multiple), none);
   }
 
-  template <bool Rivals>
+  template <bool RunnerUp>
   void advance(SearchArrays state, const Cost* from, Index stride, int first) const {
     Cost limits[batch];
     for (int k = 0; k < batch; ++k) limits[k] = body::tie_limit(job_.first, first + k);
@@ -94,13 +94,13 @@ class RowSearch {
     for (int x = 0; x < columns; ++x) {
       CostSearch search = state.load(x);
       UNROLL for (int k = 0; k < batch; ++k) {
-        body::consider<Cost>(&search, (from + k * stride)[x], first + k, limits[k], Rivals);
+        body::consider<Cost>(&search, (from + k * stride)[x], first + k, limits[k], RunnerUp);
       }
       state.store(x, search);
     }
   }
 
-  template <float body::DisparityMatch::*Result>
+  template <float body::PixelMatch::*Result>
   void finish(SearchArrays state, float* out) const {
     const body::MatchJob job = job_;
 #pragma GCC ivdep

@@ -1,6 +1,6 @@
-// Semi-global matching without a volume for the whole frame. A first trip down and up the columns
-// saves only where the paths stand at the edges of bands of rows. Each band then resumes them, and
-// follows its rows as the columns of its transpose. Recomputing is faster than a volume's memory.
+// Semi-global matching without a full cost volume. A first pass down and up the columns checkpoints
+// the path costs at the edges of bands of rows. Each band resumes from those, and aggregates along
+// its rows by transposing them. Recomputing is faster than storing the volume.
 
 #include <omp.h>
 
@@ -86,7 +86,7 @@ class FrameMatcher {
       }
 #pragma omp for schedule(dynamic) collapse(2)
       for (int upwards = 0; upwards < 2; ++upwards) {
-        for (int x = 0; x < job_.columns; x += lanes) scout_columns(worker.paths, x, upwards != 0);
+        for (int x = 0; x < job_.columns; x += lanes) checkpoint(worker.paths, x, upwards != 0);
       }
 #pragma omp for schedule(monotonic : dynamic)
       for (int band = 0; band < bands_; ++band) {
@@ -109,8 +109,8 @@ class FrameMatcher {
 
   [[nodiscard]] int top_of(int band) const { return std::min(band * band_rows_, job_.rows); }
 
-  /// One thread takes the bands in order, and need not scout the way down.
-  [[nodiscard]] bool works_alone() const { return workers_.size() == 1; }
+  /// A single thread takes the bands in order, so it needs no downward checkpoints.
+  [[nodiscard]] bool is_serial() const { return workers_.size() == 1; }
 
   Bundle columns_from(int x) {
     return {left_.down_from(x), right_.down_from(x + job_.count - 1), -1, job_.rows};
@@ -120,12 +120,12 @@ class FrameMatcher {
     return saved_.data() + ((2 * Index{band} + upwards) * left_.columns + x) * depth_;
   }
 
-  void scout_columns(PathCosts& paths, int x, bool upwards) {
+  void checkpoint(PathCosts& paths, int x, bool upwards) {
     paths.restart();
     for (int passed = 0; passed < bands_; ++passed) {
       const int band = upwards ? bands_ - 1 - passed : passed;
       paths.save(saved(band, x, upwards));
-      if (passed + 1 == bands_ || (works_alone() && !upwards)) break;
+      if (passed + 1 == bands_ || (is_serial() && !upwards)) break;
       paths.advance(columns_from(x), {top_of(band), top_of(band + 1), upwards, SumMode::none});
     }
   }
@@ -136,7 +136,7 @@ class FrameMatcher {
                     SumMode::write, worker.column_sums.data(), depth_};
     worker.paths.restore(saved(band, x, false));
     worker.paths.advance(columns_from(x), sweep);
-    if (works_alone() && band + 1 < bands_) worker.paths.save(saved(band + 1, x, false));
+    if (is_serial() && band + 1 < bands_) worker.paths.save(saved(band + 1, x, false));
     sweep.backwards = true;
     sweep.keep = SumMode::add;
     worker.paths.restore(saved(band, x, true));
