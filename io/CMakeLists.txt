@@ -8,6 +8,7 @@ recon_library(recon_io)
 target_link_libraries(recon_io PUBLIC recon_core PRIVATE hdf5::hdf5 hdf5::hdf5_hl PNG::PNG
                       ZLIB::ZLIB Eigen3::Eigen ${YAML_CPP_LIBRARIES})
 target_compile_definitions(recon_io PRIVATE RECON_VERSION="${PROJECT_VERSION}")
+include(figure/font.cmake)
 
 # optional_library(NAME HEADER LIBRARY...): links them and defines RECON_HAS_NAME if all are found.
 # -DRECON_NAME=OFF leaves one out. The libraries' own CMake files would bring in parts that take

@@ -9,15 +9,6 @@ namespace {
 constexpr std::uint8_t paper = 255;
 constexpr std::uint8_t ink = 30;
 
-double distance(Spot spot, Stroke stroke) {
-  const Spot step{stroke.to.x - stroke.from.x, stroke.to.y - stroke.from.y};
-  const Spot offset{spot.x - stroke.from.x, spot.y - stroke.from.y};
-  const double along =
-      (offset.x * step.x + offset.y * step.y) / (step.x * step.x + step.y * step.y + 1e-12);
-  const double t = std::clamp(along, 0.0, 1.0);
-  return std::hypot(offset.x - t * step.x, offset.y - t * step.y);
-}
-
 }  // namespace
 
 Canvas::Canvas(int width, int height)
@@ -25,7 +16,7 @@ Canvas::Canvas(int width, int height)
                std::vector<std::uint8_t>(std::size_t{3} * width * height, paper)} {}
 
 void Canvas::paint(int x, int y, Rgb colour) {
-  if (x < 0 || y < 0 || x >= picture_.width || y >= picture_.height) return;
+  if (!contains(x, y)) return;
   std::ranges::copy(colour, &picture_.bytes[3 * (std::size_t(y) * picture_.width + x)]);
 }
 
@@ -40,33 +31,27 @@ void Canvas::outline(Rectangle area) {
   for (const int x : {area.left - 1, area.right()}) fill({x, area.top, 1, area.height});
 }
 
-void Canvas::draw(Stroke stroke, double thickness) {
-  const auto [left, right] = std::minmax(stroke.from.x, stroke.to.x);
-  const auto [top, bottom] = std::minmax(stroke.from.y, stroke.to.y);
-  const int last_x = std::min(picture_.width - 1, int(right + thickness));
-  const int last_y = std::min(picture_.height - 1, int(bottom + thickness));
-  for (int y = std::max(0, int(top - thickness)); y <= last_y; ++y) {
-    for (int x = std::max(0, int(left - thickness)); x <= last_x; ++x) {
-      const double cover =
-          std::clamp((thickness + 1) / 2 - distance({x + 0.5, y + 0.5}, stroke), 0.0, 1.0);
-      // The darker one wins, so that strokes do not thicken where they join.
-      const auto grey = std::uint8_t(std::lround(paper + cover * (ink - paper)));
-      if (grey < picture_.bytes[3 * (std::size_t(y) * picture_.width + x)])
-        paint(x, y, {grey, grey, grey});
-    }
+void Canvas::darken(int x, int y, std::uint8_t coverage) {
+  if (!contains(x, y)) return;
+  for (int channel = 0; channel < 3; ++channel) {
+    std::uint8_t& value = picture_.bytes[3 * (std::size_t(y) * picture_.width + x) + channel];
+    value = std::uint8_t(value + (ink - value) * coverage / 255);
   }
 }
 
 void Canvas::write(std::string_view text, Spot position, TextStyle style) {
   const Lettering lettering = letter(text);
-  const auto place = [&](Spot spot) {
-    const double along = style.height * (spot.x - style.anchor * lettering.width);
-    const double up = style.height * (spot.y - 0.5);
-    return style.upward ? Spot{position.x - up, position.y - along}
-                        : Spot{position.x + along, position.y - up};
-  };
-  for (const Stroke& stroke : lettering.strokes)
-    draw({place(stroke.from), place(stroke.to)}, 0.115 * style.height);
+  const double before = style.anchor * style.height * lettering.width;
+  // The baseline lies between two rows of pixels, which keeps horizontal strokes sharp.
+  const int x = int(std::lround(position.x + (style.upward ? style.height / 2 : -before)));
+  const int y = int(std::lround(position.y + (style.upward ? before : style.height / 2)));
+  for (const InkedPixel pixel : rasterize(lettering, style.height)) {
+    if (style.upward) {
+      darken(x + pixel.y, y - 1 - pixel.x, pixel.coverage);
+    } else {
+      darken(x + pixel.x, y + pixel.y, pixel.coverage);
+    }
+  }
 }
 
 }  // namespace recon

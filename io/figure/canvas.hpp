@@ -9,6 +9,12 @@
 namespace recon {
 
 /// Pixels from the top left.
+struct Spot {
+  double x = 0;
+  double y = 0;
+};
+
+/// Pixels from the top left.
 struct Rectangle {
   int left = 0;
   int top = 0;
@@ -40,7 +46,10 @@ class Canvas {
   [[nodiscard]] const Picture& picture() const { return picture_; }
 
  private:
-  void draw(Stroke stroke, double thickness);
+  [[nodiscard]] bool contains(int x, int y) const {
+    return x >= 0 && y >= 0 && x < picture_.width && y < picture_.height;
+  }
+  void darken(int x, int y, std::uint8_t coverage);
 
   Picture picture_;
 };
