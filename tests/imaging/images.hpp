@@ -112,6 +112,7 @@ template <class A, class B>
 ::testing::AssertionResult all_near(const std::vector<A>& found, const std::vector<B>& wanted,
                                     double tolerance = 0) {
   if (found.size() != wanted.size()) return ::testing::AssertionFailure() << "the sizes differ";
+  if (found.empty()) return ::testing::AssertionFailure() << "there are no values";
   for (std::size_t i = 0; i < found.size(); ++i) {
     const double a = found[i];
     const double b = wanted[i];

@@ -6,7 +6,6 @@
 namespace recon::testing {
 namespace {
 
-using ::testing::Each;
 using ::testing::HasSubstr;
 
 /// Nothing but the winners of both views.
@@ -175,6 +174,12 @@ TEST_P(Stereo, ChecksFillsAndSmoothsAsTheOracleDoes) {
     const float gap = std::abs(d - other(frame, y, x - std::lrint(d)));
     if (gap > 1 || confidence(frame, y, x) < 0.125) checked(frame, y, x) = NAN;
   });
+  // The oracle starts from the matcher's own winners, so it needs some to keep and some to drop.
+  const auto known = [](const Image& image) {
+    return std::ranges::count_if(image.values, [](double value) { return !std::isnan(value); });
+  };
+  ASSERT_GT(known(checked), shape.size() / 10);
+  ASSERT_LT(known(checked), known(own));
   options.check = true;
   options.least_confidence = 0.125;
   EXPECT_TRUE(all_near(matched(GetParam(), left, right, options).left.to_host(), checked.values));
@@ -218,8 +223,9 @@ TEST_P(Stereo, TiesGoToTheDisparityNearestZeroWithoutConfidence) {
     const StereoMaps maps = matched(
         GetParam(), flat, flat,
         {.min_disparity = -5, .max_disparity = 8, .method = method, .keep_confidence = true});
-    EXPECT_THAT(maps.left.to_host(), Each(0));
-    EXPECT_THAT(maps.confidence.to_host(), Each(0));
+    const Image zero(flat.shape);
+    EXPECT_TRUE(all_near(maps.left.to_host(), zero.values));
+    EXPECT_TRUE(all_near(maps.confidence.to_host(), zero.values));
   }
 }
 

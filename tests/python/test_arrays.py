@@ -45,7 +45,7 @@ def test_stereo_finds_a_shift(library):
     left = random.integers(0, 255, (40, 90), np.uint8)
     right = np.roll(left, 6, 1)
     maps = ur.stereo(to(left), to(right), (-9, 9), window=5, subpixel=False, keep_confidence=True)
-    assert (back(maps.left)[:, 12:-12] == -6).all()
+    assert np.array_equal(back(maps.left)[:, 12:-12], np.full((40, 66), -6))
     assert maps.right is None and np.median(back(maps.confidence)) > 0.5
 
 

@@ -27,12 +27,14 @@ NOT_RUN = {
 
 
 def blocks(language):
-    return [
+    found = [
         pytest.param(textwrap.dedent(text), id=f"{page.stem}-{number}")
         for page in PAGES
         for number, (kind, text) in enumerate(BLOCK.findall(page.read_text()), 1)
         if kind == language
     ]
+    assert found, f"the manual has no {language} block"
+    return found
 
 
 def run(*command):

@@ -50,7 +50,7 @@ def test_signals_in_an_array_are_picked_in_place(library):
         reference_speed=1500,
     )
     delays = ur.pick(simulated)["delay"]
-    assert np.nanstd(delays) > 5e-8
+    assert np.isfinite(delays).mean() > 0.9 and np.nanstd(delays) > 5e-8
     np.testing.assert_allclose(ur.pick(scan)["delay"], delays, atol=1e-9)
 
 
