@@ -50,7 +50,8 @@ Communicator& join_ranks() {
 }
 
 void fail_ranks(int status, const char* message) {
-  // Most errors strike every rank. The leader then ends the others before they repeat its message.
+  // Most errors strike every rank. The root rank then ends the others before they repeat its
+  // message.
   if (joined && !joined->is_root()) std::this_thread::sleep_for(std::chrono::seconds(1));
   std::fprintf(stderr, "recon: %s\n", message);
   if (joined) joined->abort(status);

@@ -11,9 +11,9 @@ ExitStatus run(const ConfigOptions& options) {
   Stopwatch stopwatch;
   const Config config = read_config(options.load(), Outputs::one_hdf5);
   const OutputFile output(config.outputs[0], config.input.files(options.file));
-  Scan scan = read_scan(config.input);
+  const Scan scan = read_scan(config.input);
   stopwatch.lap("read");
-  const ScanMatrix matrix = scan_matrix(std::move(scan), config.settings);
+  const ScanMatrix matrix = scan_matrix(scan, config.settings);
   stopwatch.lap("trace");
   write_matrix(output, matrix);
   stopwatch.lap("write");

@@ -4,6 +4,7 @@
 #include "io/files/pick_datasets.hpp"
 #include "io/files/scan_file.hpp"
 #include "io/report/summary.hpp"
+#include "recon/calibration/pick_and_calibrate.hpp"
 
 namespace recon {
 namespace {
@@ -11,24 +12,25 @@ namespace {
 ExitStatus run(const ConfigOptions& options) {
   Stopwatch stopwatch;
   const Config config = read_config(options.load(), Outputs::one_hdf5);
-  const auto device_started = start_device_early(config.settings, 0);
+  const auto device_started = start_device_early(context_for(config.settings), 0);
   const OutputFile output(config.outputs[0], config.input.files(options.file));
-  Scan scan = read_scan(config.input);
+  const Scan scan = read_scan(config.input);
   stopwatch.lap("open");
 
   Console console;
-  const PickReport report =
-      pick_anew(scan, config.settings.picking, config.settings.device, console.observer(scan.name));
+  const CalibratedPicks found =
+      pick_and_calibrate(scan, config.settings.picking,
+                         context_for(config.settings, console.observer(scan.name)), /*anew=*/true);
   console.erase_bar();
   stopwatch.lap("pick");
 
   output.write_hdf5([&](const hdf5::File& file) {
-    write_scan(file, scan);
-    write_pick_report(file, report, scan.geometry);
+    write_scan(file, picked_scan(scan, found));
+    write_pick_report(file, found.picks, found.calibration, scan.geometry);
   });
   stopwatch.lap("write");
-  fmt::print("{}{}{}", summarize(report, scan.geometry), summarize(stopwatch),
-             summary_line("Scan", output.path().string()));
+  fmt::print("{}{}{}", summarize(found.picks, found.calibration, scan.geometry),
+             summarize(stopwatch), summary_line("Scan", output.path().string()));
   return ExitStatus::done;
 }
 

@@ -3,20 +3,17 @@
 #include "apps/launcher.hpp"
 #include "io/job/job.hpp"
 #include "io/report/summary.hpp"
-#include "recon/traveltime/distributed_inversion.hpp"
 
 namespace recon {
 namespace {
 
 ExitStatus run(const ConfigOptions& options) {
-  Communicator& team = join_ranks();
-  Config config = read_config(options.load());
-  config.settings.team = &team;
-  config.settings.device = own_device(config.settings);
+  Communicator& communicator = join_ranks();
+  const Config config = read_config(options.load());
   Console console;
-  const FinishedJob job = run_job(config, console.observer(config.input.name()));
+  const FinishedJob job = run_job(config, console.observer(config.input.name()), communicator);
   console.erase_bar();
-  if (!team.is_root()) return ExitStatus::done;
+  if (!communicator.is_root()) return ExitStatus::done;
 
   fmt::print("{}{}", summarize(job.result, config.settings), summarize(job.stopwatch));
   for (const auto& [heading, path] : job.written) {

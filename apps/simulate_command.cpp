@@ -3,7 +3,7 @@
 #include "io/config/simulation_config.hpp"
 #include "io/files/scan_file.hpp"
 #include "io/report/summary.hpp"
-#include "recon/traveltime/inversion_plan.hpp"
+#include "recon/core/context.hpp"
 
 namespace recon {
 namespace {
@@ -49,7 +49,7 @@ Action simulate_command(Arguments& arguments) {
   signals: {noise: 10, faults: {dead: [3], delay: 50 ns}}  # A-scans in place of times)");
   return [options] {
     const std::string device = std::exchange(options->device, {});
-    if (!device.empty()) engine_device(device, 0);
+    if (!device.empty()) std::ignore = Context{device}.device_for(0);
     return run(*options, device);
   };
 }

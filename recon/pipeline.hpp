@@ -1,14 +1,13 @@
 #pragma once
 
 #include <future>
-#include <optional>
 
-#include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/metrics/limits.hpp"
-#include "recon/scan/scan.hpp"
+#include "recon/settings.hpp"
 #include "recon/traveltime/inversion.hpp"
 #include "recon/traveltime/measure.hpp"
+#include "recon/traveltime/scan_matrix.hpp"
 
 namespace recon {
 
@@ -19,13 +18,8 @@ struct Problem {
   Findings findings;
   Grid grid;
   std::optional<Truth> truth;  ///< only if the maps can be scored against it
-  PickReport picking;
-};
-
-/// How far the modelled times are from the measured ones, in seconds.
-struct Misfit {
-  double rms = 0;
-  double median = 0;  ///< of the absolute values
+  Picks picks;                 ///< without the readings, which are in `measurements` now
+  Calibration calibration;
 };
 
 struct Result {
@@ -37,20 +31,28 @@ struct Result {
   std::vector<std::string> missed_limits;
 };
 
+/// Where the settings leave the device open, each of several ranks gets a GPU of its own.
+Context context_for(const Settings& settings, const Observer& observer = {},
+                    Communicator& communicator = single_process());
+
 /// Everything short of solving. Whatever is wrong with a scan is refused or warned of here.
-Problem prepare(Scan scan, const Settings& settings, const Observer& observer = {});
+Problem prepare(const Scan& scan, const Settings& settings, const Context& context = {});
 
 /// InputError when there are limits and the problem has nothing to check them against.
 void require_validation_possible(const Problem& problem, const Limits& limits,
                                  const std::string& scan_name);
 
-/// The main job: scan in, maps out, scored if the scan holds a truth. In a team, only the leader's
-/// result has them.
-Result reconstruct(Scan scan, const Settings& settings, const Limits& limits, Stopwatch& stopwatch,
-                   const Observer& observer = {});
+/// The main job: scan in, maps out, scored if the scan holds a truth. Of several ranks, only the
+/// root's result has them.
+Result reconstruct(const Scan& scan, const Settings& settings, const Limits& limits,
+                   Stopwatch& stopwatch, const Observer& observer = {},
+                   Communicator& communicator = single_process());
+
+/// The system matrix of the rays that the main job would solve along.
+ScanMatrix scan_matrix(const Scan& scan, const Settings& settings);
 
 /// Starts the GPU, if the job is likely to use one, so that this overlaps reading the scan. Keep
 /// the future until the job is done. A failure is left for the job to meet and report.
-[[nodiscard]] std::future<void> start_device_early(const Settings& settings, double scan_bytes);
+[[nodiscard]] std::future<void> start_device_early(const Context& context, double scan_bytes);
 
 }  // namespace recon

@@ -3,6 +3,7 @@
 #include "apps/python/bindings.hpp"
 #include "io/config/config.hpp"
 #include "recon/geometry/default_grid.hpp"
+#include "recon/pipeline.hpp"
 #include "recon/rays/ray_operator.hpp"
 #include "recon/traveltime/inversion_plan.hpp"
 
@@ -51,7 +52,8 @@ struct Rays {
         grid(choose_grid(rays, settings.grid)) {
     const nb::gil_scoped_release released;
     straight_model_index(settings.rays.model);
-    const Plan plan = plan_inversion({.rays = rays}, grid, settings);
+    const InversionPlan plan =
+        plan_inversion({.rays = rays}, grid, settings.traveltime(), context_for(settings));
     matrix = ray_operator(plan.device, rays, grid, plan.rays);
   }
 
@@ -67,8 +69,7 @@ struct Rays {
     HostMatrix host;
     {
       const nb::gil_scoped_release released;
-      host =
-          system_matrix(plan_matrix(rays, grid, settings).device, rays, grid, settings.rays.model);
+      host = export_matrix(rays, grid, settings.rays, context_for(settings));
     }
     const Index entries = host.indptr.back();
     return nb::make_tuple(to_numpy(std::move(host.data), {entries}),

@@ -8,6 +8,7 @@
 #include "io/job/job.hpp"
 #include "io/outputs/result_formats.hpp"
 #include "io/report/summary.hpp"
+#include "recon/calibration/pick_and_calibrate.hpp"
 
 // Arrays come and go under their names in a scan or result file, by way of such a file in memory.
 // So they meet the same checks as any file.
@@ -120,8 +121,9 @@ struct Solved {
     if (const std::string obstacle = obstacle_to_writing(path); !obstacle.empty())
       throw InputError("{}: {}", path, obstacle);
     Claims claims(inputs);
-    const Forecast forecast{result.problem.layout.geometry().slice_z,
-                            !result.maps.attenuation.empty()};
+    Forecast forecast{result.problem.layout.geometry().slice_z};
+    for (const Field& field : std::span(result.maps.fields).subspan(1))
+      forecast.maps.push_back(field.name);
     result_format(path)->prepare(path, forecast,
                                  claims)({result, resolved_config(config, result.inversion)});
   }
@@ -161,11 +163,12 @@ Solved solve_config(const std::string& path, const Overrides& overrides, nb::han
   return {std::move(job.result), config, job.stopwatch};
 }
 
-Scan pick_scan(Scan scan, const Overrides& overrides, nb::handle progress, nb::handle warn) {
+Scan pick_scan(const Scan& scan, const Overrides& overrides, nb::handle progress, nb::handle warn) {
   const nb::gil_scoped_release released;
   const Settings settings = without_files(overrides).settings;
-  pick_anew(scan, settings.picking, settings.device, observer_for(progress, warn));
-  return scan;
+  return picked_scan(
+      scan, pick_and_calibrate(scan, settings.picking,
+                               context_for(settings, observer_for(progress, warn)), /*anew=*/true));
 }
 
 /// A view that keeps the result alive.
@@ -200,8 +203,8 @@ void bind_scans(nb::module_& module) {
       .def("maps",
            [](nb::handle self) {
              const Result& result = nb::cast<const Solved&>(self).result;
-             return nb::make_tuple(map_of(self, result.maps.sound_speed),
-                                   map_of(self, result.maps.attenuation),
+             return nb::make_tuple(map_of(self, result.maps["sound_speed"]),
+                                   map_of(self, result.maps["attenuation"]),
                                    map_of(self, result.inversion.coverage));
            })
       .def("dataset",

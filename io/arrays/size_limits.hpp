@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/runtime/portable.hpp"
-#include "recon/core/host_memory.hpp"
+#include "recon/core/context.hpp"
 
 // What no input may exceed. Each limit is checked before memory is taken for what it counts.
 

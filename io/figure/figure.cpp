@@ -8,16 +8,16 @@ namespace recon {
 namespace {
 
 /// The truth goes beside a single plane, and below several.
-std::vector<PanelRow> rows_of(const Layer& layer, const Maps& maps,
+std::vector<PanelRow> rows_of(const Field& field, const Maps& maps,
                               const std::optional<Truth>& truth, const View& view) {
   std::vector<PanelRow> rows;
   const auto add = [&](const Maps& source, const char* title) {
-    if ((source.*layer.values).empty()) return;
+    if (source[field.name].empty()) return;
     if (rows.empty() || view.planes.size() > 1) rows.emplace_back();
     for (const auto plane : view.planes) {
       const double place = view.focus[normal_of(plane)];
       Panel& panel = rows.back().panels.emplace_back(
-          cut(source.axes, source.*layer.values, float(layer.outside), view, plane, {place})[0]);
+          cut(source.axes, source[field.name], float(field.outside), view, plane, {place})[0]);
       panel.title = title;
       if (source.axes.dimensions == 2) continue;
       panel.title +=
@@ -28,8 +28,8 @@ std::vector<PanelRow> rows_of(const Layer& layer, const Maps& maps,
   if (truth && !rows.empty()) add(truth->maps, "Truth");
   const Range range = colour_range(rows);
   for (PanelRow& row : rows) {
-    row.colours = {range, layer.label};
-    row.colormap = layer.colormap;
+    row.colours = {range, label_of(field)};
+    row.colormap = colormap_of(field);
   }
   return rows;
 }
@@ -39,8 +39,8 @@ std::vector<PanelRow> rows_of(const Layer& layer, const Maps& maps,
 Picture draw_figure(const Maps& maps, const std::optional<Truth>& truth) {
   const View view = choose_view(maps);
   std::vector<PanelRow> rows;
-  for (const Layer& layer : layers_of(maps)) {
-    for (PanelRow& row : rows_of(layer, maps, truth, view)) rows.push_back(std::move(row));
+  for (const Field& field : maps.fields) {
+    for (PanelRow& row : rows_of(field, maps, truth, view)) rows.push_back(std::move(row));
   }
   return plot(rows);
 }

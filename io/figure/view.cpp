@@ -25,10 +25,11 @@ Index nearest(const std::vector<double>& centres, double position) {
 Point find_focus(const Maps& maps) {
   const Extent size = maps.axes.size();
   const auto& [x, y, z] = maps.axes.centres;
+  const Field& main = maps.fields.at(0);
   Point sum;
   double total = 0;
   for (const Index at : spread_indices(volume(size), 65536)) {
-    const double weight = std::pow(maps.sound_speed[at] - maps.reference_speed, 2) + 1e-12;
+    const double weight = std::pow(main.values[at] - main.outside, 2) + 1e-12;
     sum = sum + weight * Point{x[at % size.x], y[at / size.x % size.y], z[at / size.x / size.y]};
     total += weight;
   }
@@ -123,12 +124,6 @@ Range colour_range(std::span<const PanelRow> rows) {
   }
   const double lacking = std::max(0.0, 1e-3 * std::max(1.0, std::abs(range.high)) - range.length());
   return {range.low - lacking / 2, range.high + lacking / 2};
-}
-
-std::array<Layer, 2> layers_of(const Maps& maps) {
-  return {
-      Layer{&Maps::sound_speed, maps.reference_speed, "Sound speed (m/s)", Colormap::sequential},
-      Layer{&Maps::attenuation, 0, "Attenuation (dB/cm/MHz)", Colormap::heat}};
 }
 
 }  // namespace recon

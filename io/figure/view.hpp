@@ -35,14 +35,14 @@ std::vector<Panel> cut(const Axes& axes, const std::vector<float>& values, float
 /// Leaves out each panel's extremes, so that a few wild voxels do not flatten the rest.
 Range colour_range(std::span<const PanelRow> rows);
 
-struct Layer {
-  std::vector<float> Maps::*values;
-  double outside;
-  const char* label;
-  Colormap colormap;
-};
+/// For a colour bar, such as "Sound speed (m/s)".
+inline std::string label_of(const Field& field) {
+  return title_of(field.name) + " (" + field.unit + ")";
+}
 
-/// Sound speed and attenuation.
-std::array<Layer, 2> layers_of(const Maps& maps);
+/// A quantity that is zero outside the object starts from black.
+inline Colormap colormap_of(const Field& field) {
+  return field.outside == 0 ? Colormap::heat : Colormap::sequential;
+}
 
 }  // namespace recon

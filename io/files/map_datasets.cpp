@@ -21,9 +21,11 @@ Maps read_maps(const Parts& parts, const std::string& prefix) {
   for (int axis = 0; axis < maps.axes.dimensions; ++axis) {
     maps.axes.centres[axis] = parts.require(prefix + axis_names[axis]).read_list(Quantity::length);
   }
-  maps.sound_speed = speed.read<float>(arrange_map(speed, maps.axes), Quantity::speed);
+  maps.fields.push_back(
+      sound_speed_field(0, speed.read<float>(arrange_map(speed, maps.axes), Quantity::speed)));
   if (const Part* const part = parts.find(prefix + "attenuation")) {
-    maps.attenuation = part->read<float>(arrange_map(*part, maps.axes), Quantity::attenuation);
+    maps.add(
+        attenuation_field(part->read<float>(arrange_map(*part, maps.axes), Quantity::attenuation)));
   }
   return maps;
 }
@@ -39,8 +41,7 @@ MapWriter::MapWriter(hdf5::File file, std::string group, const Axes& axes)
 }
 
 void MapWriter::write(const Maps& maps) const {
-  write("sound_speed", maps.sound_speed, "m/s");
-  write("attenuation", maps.attenuation, "dB/(cm MHz)");
+  for (const Field& field : maps.fields) write(field.name, field.values, field.unit.c_str());
 }
 
 void MapWriter::attach(const hdf5::Dataset& dataset, const char* units) const {

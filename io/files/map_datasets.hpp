@@ -11,7 +11,8 @@
 
 namespace recon {
 
-/// The parts x, y, z, sound_speed and attenuation, with `prefix` before their keys.
+/// The parts x, y, z, sound_speed and attenuation, with `prefix` before their keys. The speed
+/// outside is left at 0.
 Maps read_maps(const Parts& parts, const std::string& prefix);
 
 /// InputError unless the part has a value for each voxel.

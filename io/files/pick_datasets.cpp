@@ -6,7 +6,7 @@
 
 namespace recon {
 
-std::string describe_positions(const Calibration& calibration) {
+std::string describe_positions(const ArrayFit& calibration) {
   if (calibration.positions == Positions::undetermined)
     return "positions undetermined, kept nominal";
   if (calibration.positions == Positions::nominal) return "positions nominal";
@@ -15,26 +15,26 @@ std::string describe_positions(const Calibration& calibration) {
                      length(calibration.uncertainty));
 }
 
-void write_pick_report(const hdf5::File& file, const PickReport& report,
+void write_pick_report(const hdf5::File& file, const Picks& picks, const Calibration& calibration,
                        const ScanGeometry& geometry) {
   const auto write_list = [&](const std::string& name, const auto& values) {
     return file.write(name, values, {std::ssize(values)});
   };
-  if (!report.onset.empty()) {
-    file.write("/onset", report.onset, geometry.shape()).set_attribute("units", "s");
+  if (!picks.onset.empty()) {
+    file.write("/onset", picks.onset, geometry.shape()).set_attribute("units", "s");
   }
-  if (report.traces > 0) {
+  if (picks.traces > 0) {
     for (const FaultKind& kind : fault_kinds) {
       write_list(fmt::format("/faults/{}_emitters", kind.name),
-                 report.faults.having(kind.fault).emitters);
+                 calibration.faults.having(kind.fault).emitters);
       write_list(fmt::format("/faults/{}_receivers", kind.name),
-                 report.faults.having(kind.fault).receivers);
+                 calibration.faults.having(kind.fault).receivers);
     }
   }
-  if (!report.calibration) return;
-  const ElementTerms& delays = report.calibration->delays;
+  if (!calibration.array) return;
+  const ElementTerms& delays = calibration.array->delays;
   const hdf5::Object group = file.create_group("/calibration");
-  group.set_attribute("positions", describe_positions(*report.calibration));
+  group.set_attribute("positions", describe_positions(*calibration.array));
   write_list("/calibration/emitter_delays", delays.emitters).set_attribute("units", "s");
   write_list("/calibration/receiver_delays", delays.receivers).set_attribute("units", "s");
   file.write("/calibration/time_zero", std::array{delays.constant}, {}).set_attribute("units", "s");

@@ -31,40 +31,45 @@ void write_residual(const hdf5::File& file, const Result& result) {
 
 /// A stack has a row for each slice, padded with NaN.
 void write_history(const hdf5::File& file, const Result& result) {
-  const std::vector<Convergence>& slices = result.inversion.convergence;
+  const std::vector<SliceHistory>& slices = result.inversion.slices;
   hdf5::Shape stack;
   if (!result.problem.layout.geometry().slice_z.empty()) stack.push_back(std::ssize(slices));
-  const auto write_rows = [&](const char* name, std::vector<double> Convergence::*history) {
+  const auto write_rows = [&](const char* name, const auto& history) {
     std::size_t longest = 0;
-    for (const Convergence& slice : slices) longest = std::max(longest, (slice.*history).size());
+    for (const SliceHistory& slice : slices) longest = std::max(longest, history(slice).size());
     std::vector<double> rows(slices.size() * longest, NAN);
     for (std::size_t i = 0; i < slices.size(); ++i) {
-      std::ranges::copy(slices[i].*history, rows.data() + i * longest);
+      std::ranges::copy(history(slices[i]), rows.data() + i * longest);
     }
     hdf5::Shape shape = stack;
     shape.push_back(Index(longest));
     return file.write(name, rows, shape);
   };
-  write_rows("/convergence/residual", &Convergence::residual).set_attribute("units", "s");
-  write_rows("/convergence/objective", &Convergence::objective);
+  write_rows("/convergence/residual", [](const SliceHistory& slice) {
+    return slice.convergence.residual;
+  }).set_attribute("units", "s");
+  write_rows("/convergence/objective",
+             [](const SliceHistory& slice) { return slice.convergence.objective; });
   std::vector<double> weights(slices.size());
-  std::ranges::transform(slices, weights.begin(), &Convergence::weight);
+  std::ranges::transform(slices, weights.begin(),
+                         [](const SliceHistory& slice) { return slice.convergence.weight; });
   file.write("/convergence/weight", weights, stack);
   if (slices.front().refracted_misfit.empty()) return;
-  write_rows("/convergence/refracted_misfit", &Convergence::refracted_misfit)
+  write_rows("/convergence/refracted_misfit", std::mem_fn(&SliceHistory::refracted_misfit))
       .set_attribute("units", "s");
   std::vector<Index> failed(slices.size());
-  std::ranges::transform(slices, failed.begin(), &Convergence::failed_rays);
+  std::ranges::transform(slices, failed.begin(), &SliceHistory::failed_rays);
   file.write("/fit/failed_rays", failed, stack);
 }
 
-void write_metrics(const hdf5::File& file, const std::string& group, const MapMetrics& metrics) {
+void write_metrics(const hdf5::File& file, const MapMetrics& metrics) {
+  const std::string group = "/metrics/" + metrics.name + "/";
   file.write(group + "rmse", std::array{metrics.rmse}, {});
   file.write(group + "ssim", std::array{metrics.ssim}, {});
-  const auto write_column = [&]<class Field>(const char* name, Field field) {
-    std::vector<std::decay_t<std::invoke_result_t<Field, RegionMetrics>>> column(
+  const auto write_column = [&]<class Member>(const char* name, Member member) {
+    std::vector<std::decay_t<std::invoke_result_t<Member, RegionMetrics>>> column(
         metrics.regions.size());
-    std::ranges::transform(metrics.regions, column.begin(), field);
+    std::ranges::transform(metrics.regions, column.begin(), member);
     file.write(group + name, column, {std::ssize(column)});
   };
   write_column("label", &RegionMetrics::label);
@@ -96,17 +101,15 @@ void write_result(const hdf5::File& file, const Result& result, const std::strin
   file.set_attribute("format_version", format_version);
   file.set_attribute("device", fmt::format("{} ({})", to_string(device), describe(device)));
   file.set_attribute("config", config);
-  file.set_attribute("reference_sound_speed", result.maps.reference_speed);
+  file.set_attribute("reference_sound_speed", result.maps.fields.at(0).outside);
   const MapWriter maps(file, "/", result.maps.axes);
   maps.write(result.maps);
   maps.write("coverage", result.inversion.coverage, "m");
   write_fit(file, result);
   write_history(file, result);
-  write_pick_report(file, result.problem.picking, result.problem.layout.geometry());
-  if (const auto& metrics = result.metrics) {
-    write_metrics(file, "/metrics/sound_speed/", metrics->sound_speed);
-    if (metrics->attenuation) write_metrics(file, "/metrics/attenuation/", *metrics->attenuation);
-  }
+  write_pick_report(file, result.problem.picks, result.problem.calibration,
+                    result.problem.layout.geometry());
+  for (const MapMetrics& metrics : result.metrics.value_or(Metrics{})) write_metrics(file, metrics);
 }
 
 Maps read_result_maps(const std::filesystem::path& path) {
@@ -126,8 +129,8 @@ Maps read_result_maps(const std::filesystem::path& path) {
     }
     ++axis;
   }
-  maps.reference_speed =
-      file.number_attribute("reference_sound_speed").value_or(maps.sound_speed[0]);
+  Field& speed = maps.fields[0];
+  speed.outside = file.number_attribute("reference_sound_speed").value_or(speed.values[0]);
   return maps;
 }
 

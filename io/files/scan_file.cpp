@@ -21,8 +21,8 @@ std::vector<float> read_values(const Parts& parts, const char* key, Quantity qua
   std::vector<float> values = part->read<float>(order, quantity);
   if (std::ssize(values) == geometry.positions() * geometry.per_position()) return values;
   std::vector<float> repeated = large_vector<float>(geometry.positions() * values.size());
-  for (Index shot = 0; shot < geometry.positions(); ++shot) {
-    std::ranges::copy(values, &repeated[shot * values.size()]);
+  for (Index position = 0; position < geometry.positions(); ++position) {
+    std::ranges::copy(values, &repeated[position * values.size()]);
   }
   return repeated;
 }
@@ -78,8 +78,8 @@ std::optional<double> read_reference_speed(const Parts& parts) {
 
 Truth read_truth(const Parts& parts) {
   Truth truth{read_maps(parts, "truth.")};
-  truth.maps.reference_speed = read_reference_speed(parts).value_or(0);
-  truth.labels.assign(truth.maps.sound_speed.size(), first_scored_label);
+  truth.maps.fields[0].outside = read_reference_speed(parts).value_or(0);
+  truth.labels.assign(volume(truth.maps.axes.size()), first_scored_label);
   if (const Part* const part = parts.find("truth.labels")) {
     std::ranges::transform(
         part->read<std::int32_t>(arrange_map(*part, truth.maps.axes), Quantity::plain),

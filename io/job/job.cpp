@@ -5,6 +5,7 @@
 #include "io/report/report.hpp"
 #include "io/report/summary.hpp"
 #include "kernels/runtime/error.hpp"
+#include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/traveltime/inversion_plan.hpp"
 
 namespace recon {
@@ -13,11 +14,10 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Separate jobs that a launcher started together would otherwise add up their images.
-void require_one_job(const Config& config) {
-  Communicator& team = *config.settings.team;
-  const std::vector all =
-      team.concatenate(std::vector{std::hash<std::string>{}(config.outputs.at(0).string())});
-  if (std::ranges::count(all, all.front()) != team.size()) {
+void require_one_job(const Config& config, Communicator& communicator) {
+  const std::vector all = communicator.concatenate(
+      std::vector{std::hash<std::string>{}(config.outputs.at(0).string())});
+  if (std::ranges::count(all, all.front()) != communicator.size()) {
     throw InputError(
         "the ranks name different outputs; give all the same config, or start separate jobs one by "
         "one");
@@ -54,8 +54,8 @@ std::string make_figure(const JobRecord& record) {
 
 std::vector<Output> prepare_outputs(const Config& config, const Scan& scan) {
   Claims claims(config.input.files(config.file));
-  const Forecast forecast{scan.geometry.slice_z,
-                          !scan.readings.loss.empty() || needs_picking(scan)};
+  Forecast forecast{scan.geometry.slice_z};
+  if (!scan.readings.loss.empty() || needs_picking(scan)) forecast.maps.emplace_back("attenuation");
   std::vector<Output> outputs;
   for (const fs::path& path : config.outputs) {
     outputs.push_back({"Result", "write", result_format(path)->prepare(path, forecast, claims)});
@@ -81,22 +81,23 @@ Observer recording(const Observer& observer, std::vector<std::string>& warnings)
 
 }  // namespace
 
-FinishedJob run_job(const Config& config, const Observer& observer) {
+FinishedJob run_job(const Config& config, const Observer& observer, Communicator& communicator) {
   Stopwatch stopwatch;
   const Settings& settings = config.settings;
-  const auto device_started = start_device_early(settings, bytes_of(config.input));
-  require_one_job(config);
-  Scan scan = read_scan(config.input);
-  if (!settings.team->is_root()) {
-    return {
-        reconstruct(std::move(scan), settings, config.limits, stopwatch, {.warn = observer.warn})};
+  const auto device_started =
+      start_device_early(context_for(settings, {}, communicator), bytes_of(config.input));
+  require_one_job(config, communicator);
+  const Scan scan = read_scan(config.input);
+  if (!communicator.is_root()) {
+    return {reconstruct(scan, settings, config.limits, stopwatch, {.warn = observer.warn},
+                        communicator)};
   }
   const std::vector<Output> outputs = prepare_outputs(config, scan);
   stopwatch.lap("read");
 
   std::vector<std::string> warnings;
-  Result result = reconstruct(std::move(scan), settings, config.limits, stopwatch,
-                              recording(observer, warnings));
+  Result result = reconstruct(scan, settings, config.limits, stopwatch,
+                              recording(observer, warnings), communicator);
 
   const JobRecord record{result, resolved_config(config, result.inversion),
                          config.input.name().filename(), summarize(result, settings), warnings};
@@ -111,17 +112,18 @@ FinishedJob run_job(const Config& config, const Observer& observer) {
 
 void check_job(const Config& config, const Observer& observer,
                const std::function<void(const std::string&)>& show) {
-  Scan scan = read_scan(config.input);
+  const Scan scan = read_scan(config.input);
   show(summarize(scan));
   prepare_outputs(config, scan);
 
   std::vector<std::string> warnings;
-  const std::string name = scan.name;
-  const Problem problem = prepare(std::move(scan), config.settings, recording(observer, warnings));
+  const Context context = context_for(config.settings, recording(observer, warnings));
+  const Problem problem = prepare(scan, config.settings, context);
   show(summarize(problem));
-  require_validation_possible(problem, config.limits, name);
+  require_validation_possible(problem, config.limits, scan.name);
 
-  show(summarize(plan_inversion(problem.measurements, problem.grid, config.settings)));
+  show(summarize(
+      plan_inversion(problem.measurements, problem.grid, config.settings.traveltime(), context)));
   const std::size_t count = warnings.size();
   show(summary_line("Verdict", count == 0 ? "ready to reconstruct"
                                           : fmt::format("ready to reconstruct, with {} warning{}",

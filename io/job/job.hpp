@@ -22,7 +22,8 @@ struct FinishedJob {
 
 /// The main job: reads the config's scan, reconstructs it and writes every output that it names.
 /// Outputs are checked before any long work.
-FinishedJob run_job(const Config& config, const Observer& observer = {});
+FinishedJob run_job(const Config& config, const Observer& observer = {},
+                    Communicator& communicator = single_process());
 
 /// Makes the main job's checks, but solves and writes nothing. `show` gets lines for a terminal as
 /// they are found, so that it has what came before a refusal.

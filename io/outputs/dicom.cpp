@@ -38,7 +38,7 @@ std::string decimal(double value) {
   }
 }
 
-struct Elements {
+struct DicomElements {
   gdcm::DataSet set;
 
   void put(std::uint16_t group, std::uint16_t element, VR::VRType type, std::string bytes) {
@@ -54,12 +54,12 @@ struct Elements {
 };
 
 /// What the maps of one job share, so that a viewer can lay one over the other.
-Elements describe_study() {
+DicomElements describe_study() {
   const std::time_t seconds = std::time(nullptr);
   std::tm local{};
   std::string now(15, '\0');
   std::strftime(now.data(), now.size(), "%Y%m%d%H%M%S", localtime_r(&seconds, &local));
-  Elements study;
+  DicomElements study;
   study.put(0x0008, 0x0008, VR::CS, "DERIVED\\SECONDARY");
   study.put(0x0008, 0x0016, VR::UI, secondary_capture);
   study.put(0x0008, 0x0020, VR::DA, now.substr(0, 8));
@@ -105,14 +105,14 @@ struct Rescale {
   }
 };
 
-void describe_series(const NamedMap& map, const Rescale& rescale, Elements& series) {
+void describe_series(const NamedMap& map, const Rescale& rescale, DicomElements& series) {
   const std::string spacing = decimal(1e3 * map.spacing(1)) + '\\' + decimal(1e3 * map.spacing(0));
   const double range = rescale.slope * UINT16_MAX;
   series.put(0x0008, 0x103e, VR::LO, fmt::format("{} in {}", map.name, map.unit));
   series.put(0x0018, 0x0050, VR::DS, decimal(1e3 * map.spacing(2)));  // slice thickness
   series.put(0x0018, 0x2010, VR::DS, spacing);  // where older readers look for it
   series.put(0x0020, 0x000e, VR::UI, new_uid());
-  series.put(0x0020, 0x0011, VR::IS, std::string_view(map.name) == "attenuation" ? "2" : "1");
+  series.put(0x0020, 0x0011, VR::IS, std::to_string(map.number));
   series.put(0x0020, 0x0037, VR::DS, R"(1\0\0\0\1\0)");  // orientation
   series.put(0x0028, 0x0002, 1);                         // samples per pixel
   series.put(0x0028, 0x0004, VR::CS, "MONOCHROME2");
@@ -131,7 +131,7 @@ void describe_series(const NamedMap& map, const Rescale& rescale, Elements& seri
 }
 
 /// DICOM's x and y are the negatives of ours, so a slice's pixels are our voxels backwards.
-void describe_slice(const NamedMap& map, const Rescale& rescale, int slice, Elements& image) {
+void describe_slice(const NamedMap& map, const Rescale& rescale, int slice, DicomElements& image) {
   const auto& [x, y, z] = map.axes.centres;
   std::vector<std::uint16_t> pixels(x.size() * y.size());
   const auto first = map.values.begin() + slice * std::ssize(pixels);
@@ -148,7 +148,7 @@ void describe_slice(const NamedMap& map, const Rescale& rescale, int slice, Elem
 }
 
 /// Encodes in memory, so that a failed write keeps its reason.
-bool save(const Elements& image, const fs::path& path) {
+bool save(const DicomElements& image, const fs::path& path) {
   std::ostringstream bytes;
   gdcm::Writer writer;
   writer.GetFile().GetHeader().SetDataSetTransferSyntax(
@@ -162,7 +162,7 @@ bool save(const Elements& image, const fs::path& path) {
   return bool(file);
 }
 
-void write_series(const OutputFile& output, const NamedMap& map, Elements image) {
+void write_series(const OutputFile& output, const NamedMap& map, DicomElements image) {
   const Rescale rescale(map.values);
   describe_series(map, rescale, image);
   output.write([&](const fs::path& folder) {

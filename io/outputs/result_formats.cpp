@@ -1,6 +1,8 @@
 #include "io/outputs/result_formats.hpp"
 
 #include <fmt/format.h>
+#include <map>
+#include <set>
 
 #include "io/files/result_file.hpp"
 #include "io/text/lower_case.hpp"
@@ -77,23 +79,30 @@ double NamedMap::spacing(int axis) const {
 Writer file_per_map(const fs::path& path, const Forecast& forecast, Claims& claims,
                     const MapFormat& format) {
   const auto is_own = [holds = format.holds](const fs::path& file) { return holds(file, ""); };
-  std::string beside = path.string();
-  beside.insert(beside.size() - ending_of(path, *result_format(path)).size(), "_attenuation");
-  std::vector<OutputFile> outputs{claims.claim(path, is_own)};
-  if (forecast.attenuation || format.holds(beside, "attenuation"))
-    outputs.push_back(claims.claim(beside, is_own));
-
-  return [outputs, beside, format](const JobRecord& record) {
+  const auto beside = [path,
+                       ending = ending_of(path, *result_format(path))](const std::string& name) {
+    return path.string().insert(path.string().size() - ending.size(), "_" + name);
+  };
+  std::map<std::string, OutputFile> outputs{{"", claims.claim(path, is_own)}};
+  std::set names(forecast.maps.begin(), forecast.maps.end());
+  if (format.holds(beside("attenuation"), "attenuation")) names.insert("attenuation");
+  for (const std::string& name : names) outputs.emplace(name, claims.claim(beside(name), is_own));
+  return [=](const JobRecord& record) {
     const Maps& maps = record.result.maps;
     Axes axes = maps.axes;
     if (axes.dimensions == 2) axes.centres[2] = {record.result.problem.layout.box().middle().z};
-    format.write(outputs[0], {axes, maps.sound_speed, "sound speed", "m/s"});
-    if (maps.attenuation.empty()) {
-      if (outputs.size() > 1 && format.holds(beside, "attenuation")) fs::remove_all(beside);
-      return std::vector{outputs[0].path()};
+    std::vector<fs::path> written;
+    for (const Field& field : maps.fields) {
+      const OutputFile& output = outputs.at(written.empty() ? "" : field.name);
+      written.push_back(output.path());
+      format.write(output, {axes, field.values, lower_case(title_of(field.name)), field.unit,
+                            int(written.size())});
     }
-    format.write(outputs.at(1), {axes, maps.attenuation, "attenuation", "dB/(cm MHz)"});
-    return std::vector{outputs[0].path(), outputs[1].path()};
+    for (const std::string& name : names) {
+      if (maps.find(name) == nullptr && format.holds(beside(name), name))
+        fs::remove_all(beside(name));
+    }
+    return written;
   };
 }
 

@@ -33,7 +33,7 @@ class Claims {
 /// What is known of the maps before the solve.
 struct Forecast {
   std::vector<double> slice_z;
-  bool attenuation = false;  ///< whether there may be one
+  std::vector<std::string> maps;  ///< the names of those that may come beside the main one
 };
 
 struct ResultFormat {
@@ -55,8 +55,9 @@ std::string obstacle_to_writing(const std::filesystem::path& path);
 struct NamedMap {
   const Axes& axes;  ///< a 2D map is one slice at the height of the elements
   const std::vector<float>& values;
-  const char* name;
-  const char* unit;
+  std::string name;  ///< in words, such as "sound speed"
+  std::string unit;
+  int number;  ///< among the maps, from 1
 
   /// The mean distance between centres. A lone layer is as thick as the finest other axis.
   [[nodiscard]] double spacing(int axis) const;
@@ -68,8 +69,8 @@ struct MapFormat {
   std::function<void(const OutputFile&, const NamedMap&)> write;
 };
 
-/// Puts the sound speed at `path`, and the attenuation beside it, with "_attenuation" before the
-/// ending. Without one, that of an earlier run goes with the sound speed that it belonged to.
+/// Puts the main map at `path`, and each other beside it, with such as "_attenuation" before the
+/// ending. Without an attenuation, that of an earlier run goes with the sound speed it belonged to.
 Writer file_per_map(const std::filesystem::path& path, const Forecast& forecast, Claims& claims,
                     const MapFormat& format);
 

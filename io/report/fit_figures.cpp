@@ -52,8 +52,8 @@ std::string matrix_figure(const Problem& problem, const std::vector<float>& valu
 
 std::string fit_figures(const Result& result) {
   std::vector<std::vector<double>> histories;
-  for (const Convergence& slice : result.inversion.convergence) {
-    histories.push_back(slice.residual);
+  for (const SliceHistory& slice : result.inversion.slices) {
+    histories.push_back(slice.convergence.residual);
     for (double& value : histories.back()) value *= nanoseconds;
   }
   return fmt::format("<div class='figures'>\n{}{}{}</div>\n",

@@ -33,7 +33,7 @@ class Slicer {
   }
 
   [[nodiscard]] PanelRow slices(const Axes& axes, const std::vector<float>& values, double outside,
-                                const char* label, Colormap colormap) const {
+                                const std::string& label, Colormap colormap) const {
     return {cut(axes, values, float(outside), view_, plane_, places_), {{}, label}, colormap};
   }
 
@@ -110,17 +110,16 @@ std::string map_figures(const Result& result) {
   const Slicer slicer(maps);
   std::string figures;
   std::vector<PanelRow> found;
-  for (const Layer& layer : layers_of(maps)) {
-    if ((maps.*layer.values).empty()) continue;
+  for (const Field& field : maps.fields) {
     const auto slices_of = [&](const Maps& source) {
-      return slicer.slices(source.axes, source.*layer.values, layer.outside, layer.label,
-                           layer.colormap);
+      return slicer.slices(source.axes, source[field.name], field.outside, label_of(field),
+                           colormap_of(field));
     };
     std::vector<PanelRow> rows;
     rows.push_back(slices_of(maps));
-    if (truth && !(truth->maps.*layer.values).empty()) rows.push_back(slices_of(truth->maps));
+    if (truth && truth->maps.find(field.name) != nullptr) rows.push_back(slices_of(truth->maps));
     rows.front().colours.range = rows.back().colours.range = colour_range(rows);
-    const std::string name = found.empty() ? "Sound speed" : "Attenuation";
+    const std::string name = title_of(field.name);
     figures += slicer.figure(name, rows[0]);
     if (rows.size() > 1) {
       figures += slicer.figure(name + ": truth", rows[1]);
@@ -129,7 +128,7 @@ std::string map_figures(const Result& result) {
     found.push_back(std::move(rows[0]));
   }
   if (found.size() > 1) {
-    figures += picture_figure("Attenuation over sound speed in grey", found[1],
+    figures += picture_figure(title_of(maps.fields[1].name) + " over sound speed in grey", found[1],
                               blended(found[0], found[1]), slicer.shown());
   }
   PanelRow coverage = slicer.slices(maps.axes, result.inversion.coverage, 0,

@@ -25,10 +25,10 @@ std::string describe_faults(const Faults& faults, const ScanGeometry& geometry) 
   return text.empty() ? "none" : text;
 }
 
-std::string describe_calibration(const Calibration& calibration) {
+std::string describe_calibration(const ArrayFit& calibration) {
   const ElementTerms& delays = calibration.delays;
   return summary_line(
-             "Calibration",
+             "ArrayFit",
              fmt::format("time zero {}, delays {} sending and {} receiving (RMS), scatter {}",
                          time(delays.constant), time(rms(delays.emitters)),
                          time(rms(delays.receivers)), time(delays.scatter))) +
@@ -37,18 +37,19 @@ std::string describe_calibration(const Calibration& calibration) {
 
 }  // namespace
 
-std::string summarize(const PickReport& report, const ScanGeometry& geometry) {
+std::string summarize(const Picks& picks, const Calibration& calibration,
+                      const ScanGeometry& geometry) {
   std::string text;
-  if (report.traces > 0) {
+  if (picks.traces > 0) {
     text += summary_line(
         "Picks",
         fmt::format("{} of {} traces, pulse {:.4g} MHz, on {}; {} skips repaired, {} rejected",
-                    grouped(report.picked), grouped(report.traces), report.frequency / 1e6,
-                    to_string(report.device), grouped(report.skips.repaired),
-                    grouped(report.skips.rejected)));
-    text += summary_line("Faults", describe_faults(report.faults, geometry));
+                    grouped(picks.picked), grouped(picks.traces), picks.frequency / 1e6,
+                    to_string(picks.device), grouped(picks.skips.repaired),
+                    grouped(picks.skips.rejected)));
+    text += summary_line("Faults", describe_faults(calibration.faults, geometry));
   }
-  return report.calibration ? text + describe_calibration(*report.calibration) : text;
+  return calibration.array ? text + describe_calibration(*calibration.array) : text;
 }
 
 }  // namespace recon

@@ -62,8 +62,9 @@ std::string rejections(const Problem& problem) {
     items.push_back(fmt::format("No usable time: {}; {} pairs dropped", dead, findings.dead.pairs));
   }
   for (const FaultKind& kind : fault_kinds) {
-    const std::string names =
-        problem.picking.traces > 0 ? name_faulty(problem.picking.faults, kind.fault, geometry) : "";
+    const std::string names = problem.picks.traces > 0
+                                  ? name_faulty(problem.calibration.faults, kind.fault, geometry)
+                                  : "";
     if (!names.empty())
       items.push_back(fmt::format("Signals {}: {}; {}", kind.name, names, kind.remedy));
   }

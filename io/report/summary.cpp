@@ -4,6 +4,7 @@
 
 #include "io/hdf5/slabs.hpp"
 #include "io/text/units.hpp"
+#include "recon/traveltime/inversion_plan.hpp"
 
 namespace recon {
 namespace {
@@ -86,30 +87,32 @@ std::string describe_rays(const RaySettings& rays, const Inversion& inversion) {
   if (!rays.refracts()) return text;
   std::size_t steps = 0;
   Index failed = 0;
-  for (const Convergence& slice : inversion.convergence) {
+  for (const SliceHistory& slice : inversion.slices) {
     steps = std::max(steps, slice.refracted_misfit.size() - 1);
     failed += slice.failed_rays;
   }
   return fmt::format("{}; {}{} Gauss-Newton step{}, {} rays failed", text,
-                     inversion.convergence.size() > 1 ? "up to " : "", steps, steps == 1 ? "" : "s",
+                     inversion.slices.size() > 1 ? "up to " : "", steps, steps == 1 ? "" : "s",
                      grouped(failed));
 }
 
-std::string describe_solver(const SolverSettings& solver, const std::vector<Convergence>& slices) {
+std::string describe_solver(const SolverSettings& solver, const std::vector<SliceHistory>& slices) {
   double weight = 0;
   std::size_t iterations = 0;
-  for (const Convergence& slice : slices) {
-    weight = std::max(weight, slice.weight);
-    iterations = std::max(iterations, slice.residual.size());
+  for (const SliceHistory& slice : slices) {
+    weight = std::max(weight, slice.convergence.weight);
+    iterations = std::max(iterations, slice.convergence.residual.size());
   }
   return fmt::format("{0}, {1}{2} iterations, weight {1}{3:.3g}", solver.method,
                      slices.size() > 1 ? "up to " : "", iterations, weight);
 }
 
-std::string describe_metrics(std::string_view heading, const MapMetrics& metrics,
-                             const char* unit) {
-  std::string text = summary_line(
-      heading, fmt::format("RMSE {:.3f} {}, SSIM {:.3f}", metrics.rmse, unit, metrics.ssim));
+std::string describe_metrics(const MapMetrics& metrics) {
+  std::string unit = metrics.unit;
+  if (const auto space = unit.find(' '); space != std::string::npos) unit.replace(space, 1, "·");
+  std::string text =
+      summary_line(title_of(metrics.name),
+                   fmt::format("RMSE {:.3f} {}, SSIM {:.3f}", metrics.rmse, unit, metrics.ssim));
   text += summary_line("", fmt::format("{:>5} {:>10} {:>10} {:>10} {:>7}", "label", "truth", "bias",
                                        "deviation", "CNR"));
   for (const RegionMetrics& region : metrics.regions) {
@@ -147,7 +150,7 @@ std::string summarize(const Scan& scan) {
   return text;
 }
 
-std::string summarize(const Plan& plan) {
+std::string summarize(const InversionPlan& plan) {
   return summary_line("Device",
                       fmt::format("{} ({})", to_string(plan.device), describe(plan.device))) +
          summary_line("Rays", fmt::format("{}, {}", plan.rays.model, plan.rays.storage)) +
@@ -158,7 +161,7 @@ std::string summarize(const Plan& plan) {
 
 std::string summarize(const Problem& problem) {
   const Reference& reference = problem.findings.reference;
-  return summarize(problem.picking, problem.layout.geometry()) +
+  return summarize(problem.picks, problem.calibration, problem.layout.geometry()) +
          summary_line("Scan", describe_scan(problem)) +
          summary_line("Reference",
                       fmt::format("{:.6g} m/s, {}", reference.speed, reference.source)) +
@@ -167,22 +170,21 @@ std::string summarize(const Problem& problem) {
 
 std::string summarize(const Result& result, const Settings& settings) {
   const Inversion& inversion = result.inversion;
-  const int ranks = settings.team->size();
+  const int ranks = inversion.ranks;
   return summarize(result.problem) +
          summary_line("Device", fmt::format("{} ({}){}", to_string(inversion.device),
                                             describe(inversion.device),
                                             ranks > 1 ? fmt::format(", {} ranks", ranks) : "")) +
          summary_line("Rays", describe_rays(settings.rays, inversion)) +
-         summary_line("Solver", describe_solver(settings.solver, inversion.convergence)) +
+         summary_line("Solver", describe_solver(settings.solver, inversion.slices)) +
          summary_line("Residual", fmt::format("{} RMS, {} median", time(result.misfit.rms),
                                               time(result.misfit.median))) +
          (result.metrics ? summarize(*result.metrics) : "");
 }
 
 std::string summarize(const Metrics& metrics) {
-  std::string text = describe_metrics("Sound speed", metrics.sound_speed, "m/s");
-  if (metrics.attenuation)
-    text += describe_metrics("Attenuation", *metrics.attenuation, "dB/(cm·MHz)");
+  std::string text;
+  for (const MapMetrics& map : metrics) text += describe_metrics(map);
   return text;
 }
 

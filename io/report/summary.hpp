@@ -3,7 +3,6 @@
 #include <string>
 
 #include "recon/pipeline.hpp"
-#include "recon/traveltime/inversion_plan.hpp"
 
 // Text for a terminal: lines of a heading and its facts.
 
@@ -17,8 +16,10 @@ std::string grouped(Index number);
 /// What a scan holds, before any of its values is judged.
 std::string summarize(const Scan& scan);
 
+struct InversionPlan;
+
 /// The device, the storage and the memory.
-std::string summarize(const Plan& plan);
+std::string summarize(const InversionPlan& plan);
 
 /// The scan, the reference medium and the grid.
 std::string summarize(const Problem& problem);
@@ -27,7 +28,8 @@ std::string summarize(const Problem& problem);
 std::string summarize(const Result& result, const Settings& settings);
 
 /// No lines for a scan that was neither picked nor calibrated.
-std::string summarize(const PickReport& report, const ScanGeometry& geometry);
+std::string summarize(const Picks& picks, const Calibration& calibration,
+                      const ScanGeometry& geometry);
 
 std::string summarize(const Metrics& metrics);
 std::string summarize(const Stopwatch& stopwatch);

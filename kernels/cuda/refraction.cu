@@ -12,8 +12,6 @@ RECON_CUDA_FOR_EACH(recon::TraceKnots);
 RECON_CUDA_FOR_EACH(recon::AddDetours);
 RECON_CUDA_FOR_EACH(recon::ReadDelays);
 RECON_CUDA_REDUCE(recon::Add, recon::CountFailures);
-RECON_CUDA_REDUCE(recon::Add, recon::SumMisfit);
-RECON_CUDA_FOR_EACH(recon::Mix);
 RECON_CUDA_FOR_EACH(recon::CountPathSegments);
 RECON_CUDA_FOR_EACH(recon::FillPathSegments);
 RECON_CUDA_FOR_EACH(recon::AddPathSegments);

@@ -5,6 +5,6 @@
 
 RECON_CUDA_FOR_EACH(recon::Envelope);
 RECON_CUDA_FOR_EACH(recon::Despike);
-RECON_CUDA_FOR_EACH(recon::thread_group::PerTrace<recon::Level>);
-RECON_CUDA_FOR_EACH(recon::thread_group::PerTrace<recon::Detect>);
-RECON_CUDA_FOR_EACH(recon::thread_group::PerTrace<recon::Compare>);
+RECON_CUDA_FOR_EACH(recon::thread_group::PerTrace<recon::DetrendWindows>);
+RECON_CUDA_FOR_EACH(recon::thread_group::PerTrace<recon::DetectArrivals>);
+RECON_CUDA_FOR_EACH(recon::thread_group::PerTrace<recon::CompareArrivals>);

@@ -167,27 +167,4 @@ struct CountFailures {
   }
 };
 
-/// Σ w and Σ w·|data − projection|, for the weighted mean absolute residual.
-struct SumMisfit {
-  const float* data;
-  const float* weights;
-  const float* projection;
-
-  RECON_KERNEL Terms<2> operator()(Index row) const {
-    return {weights[row], weights[row] * std::abs(data[row] - projection[row])};
-  }
-};
-
-/// image = keep·image + take·other. With a `keep` of 0, the image may hold anything.
-struct Mix {
-  float keep, take;
-  const float* other;
-  float* image;
-
-  RECON_KERNEL void operator()(Index i) const {
-    const float kept = keep * image[i];
-    image[i] = (keep == 0 ? 0 : kept) + take * other[i];
-  }
-};
-
 }  // namespace recon

@@ -74,7 +74,7 @@ RECON_KERNEL PulseLag correlate_pulses(const Pulse& pulse, const Pulse& referenc
 }
 
 /// The analysed windows of the object's scan, or of the water shot.
-struct ShotView {
+struct WindowsView {
   Analytic windows;
   const Gate* gates;
   const Arrival* arrivals;  ///< null for a water shot that is absent
@@ -83,9 +83,9 @@ struct ShotView {
 };
 
 /// Turns the object's and the water's arrivals into a pick.
-struct Compare {
-  ShotView object;
-  ShotView water;
+struct CompareArrivals {
+  WindowsView object;
+  WindowsView water;
   Pulse model;
   bool is_model_clipped;
   bool pulses_ring;        ///< the pulse has a long ring-down
@@ -173,7 +173,7 @@ struct Compare {
     if (found.is_inverted) pick.flags |= pick_inverted;
 
     const float edge_gain = share * float(width) * reference.arrival.frequency / 2;
-    const float variance = least_variance + (distortion + found.noise_share) / 2 +
+    const float variance = least_phase_variance + (distortion + found.noise_share) / 2 +
                            noise * (1 + edge_gain * edge_gain) / 2;
     pick.sigma = std::sqrt(variance) / (model.arrival.frequency * rate);
   }

@@ -65,7 +65,7 @@ struct Envelope {
 };
 
 /// Finds the first pulse of each window.
-struct Detect {
+struct DetectArrivals {
   /// Peak power over noise power that counts as a pulse. Noise alone exceeds it in 1% of windows.
   static constexpr float least_snr = 30;
   /// Power relative to the peak's, at the onset (5% in amplitude) and at the AIC's floor (2%).

@@ -13,7 +13,7 @@ RECON_KERNEL bool is_coarse(float low, float high) {
 
 /// Converts raw windows to floats, detrends them and mutes crosstalk. Each pair has `repeats`
 /// consecutive windows; missing ones become zero, and the rest are scaled to keep the mean.
-struct Level {
+struct DetrendWindows {
   const void* raw;
   bool is_int16;
   const Gate* gates;

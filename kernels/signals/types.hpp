@@ -42,7 +42,7 @@ enum PickFlag : std::uint8_t {
 };
 
 /// The floor of a pick's phase variance in rad²: a model error of 1/20 period, for ray theory.
-inline constexpr float least_variance = 0.1F;
+inline constexpr float least_phase_variance = 0.1F;
 
 /// All that is kept of one pair's traces. Without a water shot, delays and losses are absolute:
 /// they count from the emission, and from an energy of 1.

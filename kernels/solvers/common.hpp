@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/rays/ray_groups.hpp"
 #include "kernels/runtime/arithmetic.hpp"
+#include "kernels/runtime/launch.hpp"
 #include "kernels/runtime/reduce.hpp"
 
 // Kernel bodies that every solver uses.
@@ -42,6 +42,18 @@ struct Weigh {
   float* values;
 
   RECON_KERNEL void operator()(Index i) const { values[i] *= weights[i]; }
+};
+
+/// image = keep·image + take·other. With a `keep` of 0, the image may hold anything.
+struct Mix {
+  float keep, take;
+  const float* other;
+  float* image;
+
+  RECON_KERNEL void operator()(Index i) const {
+    const float kept = keep * image[i];
+    image[i] = (keep == 0 ? 0 : kept) + take * other[i];
+  }
 };
 
 struct Values {
@@ -98,8 +110,8 @@ struct BlockSumAndSquare {
   }
 };
 
-/// The squared change since the snapshot and the squared size, where the rays are, and how many
-/// rays that is. Renews the snapshot.
+/// The squared change since the snapshot and the squared size, where the rows are, and how many
+/// rows that is. Renews the snapshot.
 struct MeasureChange {
   const float* image;
   const float* coverage;
@@ -115,30 +127,33 @@ struct MeasureChange {
 };
 
 struct SquaredGroupSums {
-  GroupSum sum;
+  const std::int32_t* first_row;
+  const std::int32_t* rows;
+  const float* values;
 
   RECON_KERNEL Terms<1> operator()(Index group) const {
-    const float total = sum(group);
+    float total = 0;
+    for (int i = first_row[group]; i < first_row[group + 1]; ++i) total += values[rows[i]];
     return {total * total};
   }
 };
 
 /// What independent noise would have to be to disturb the image as much as a residual does, from
-/// its sum of squares and the sum of the squares of its bundles' sums. The two are equal for
-/// independent noise. Errors of the model are shared by neighbouring rays, and do not average out.
+/// its sum of squares and the sum of the squares of its groups' sums. The two are equal for
+/// independent noise. Errors of the model are shared by neighbouring rows, and do not average out.
 struct ResidualNoise {
   double independent;  ///< variance
   double shared;       ///< variance
 
-  RECON_KERNEL ResidualNoise(double squares, double bundle_squares, double rows)
+  RECON_KERNEL ResidualNoise(double squares, double group_squares, double rows)
       : independent(squares / rows),
-        shared(unseen * std::fmax(bundle_squares - squares, 0.0) / rows) {}
+        shared(unseen * std::fmax(group_squares - squares, 0.0) / rows) {}
 
   /// The image absorbs most of a shared error, so the residual shows only a part of it.
   static constexpr double unseen = 4;
 };
 
-/// One line of the convergence history: the sum of squared residuals, and the objective.
+/// One line of the convergence history: the sum of squared residuals, and the featuresive.
 using Record = std::array<double, 2>;
 
 }  // namespace recon
@@ -148,6 +163,7 @@ RECON_CUDA_FOR_EACH(recon::Fill);
 RECON_CUDA_FOR_EACH(recon::Confine);
 RECON_CUDA_FOR_EACH(recon::Residual);
 RECON_CUDA_FOR_EACH(recon::Weigh);
+RECON_CUDA_FOR_EACH(recon::Mix);
 RECON_CUDA_SUM(recon::Values);
 RECON_CUDA_SUM(recon::Squares);
 RECON_CUDA_SUM(recon::SumRowScales);

@@ -20,7 +20,7 @@ struct SumLogSigmas {
 
 /// Gives each row a weight, which is 0, like its datum, where nothing was measured.
 struct WeighRows {
-  /// So that one over-confident ray cannot take over the steps of every voxel it passes.
+  /// So that one over-confident row cannot take over the steps of every voxel it passes.
   static constexpr float most_weight = 30;
 
   const float* values;
@@ -34,6 +34,19 @@ struct WeighRows {
     const float weight = sigma != nullptr ? lesser(typical_sigma / sigma[i], most_weight) : 1;
     data[i] = measured ? values[i] : 0;
     weights[i] = measured ? weight : 0;
+  }
+};
+
+/// Adds up the weights, and the weighted sizes of the residuals.
+struct SumMisfit {
+  const float* data;
+  const float* weights;
+  float* projection;  ///< in: A·x; out: the second sum's derivative by it
+
+  RECON_KERNEL Terms<2> operator()(Index row) const {
+    const float excess = projection[row] - data[row];
+    projection[row] = std::copysign(weights[row], excess);
+    return {weights[row], weights[row] * std::abs(excess)};
   }
 };
 
@@ -66,6 +79,7 @@ struct Multiply {
 
 #ifdef RECON_BUILD_SOLVER_KERNELS
 RECON_CUDA_SUM(recon::SumLogSigmas);
+RECON_CUDA_SUM(recon::SumMisfit);
 RECON_CUDA_FOR_EACH(recon::WeighRows);
 RECON_CUDA_FOR_EACH(recon::MarkUsed);
 RECON_CUDA_FOR_EACH(recon::ToSoundSpeed);

@@ -4,12 +4,12 @@
 #include "kernels/solvers/gradient.hpp"
 
 // The steps of recon/optimize/lsqr.cpp, in the notation of Paige and Saunders. Their u has a part
-// for the rays and a part for the gradient, and is stored unnormalised.
+// for the rows and a part for the gradient, and is stored unnormalised.
 
 namespace recon::lsqr {
 
 /// The recurrence's numbers. They never leave the device.
-struct State {
+struct LsqrState {
   double u_squares[2];
   double v_squares;
   double squared_residual;
@@ -28,7 +28,7 @@ struct State {
 /// Zero where the recurrence has ended, so that further iterations change nothing.
 RECON_KERNEL double ratio(double a, double b) { return b > 0 ? a / b : 0; }
 
-/// Scales each column by a bound on its curvature, so that voxels which few rays or none pass
+/// Scales each column by a bound on its curvature, so that voxels which few rows or none pass
 /// settle as soon as the others.
 struct ScaleColumns {
   const float* curvature;
@@ -40,8 +40,8 @@ struct ScaleColumns {
   }
 };
 
-struct NextRayU {
-  const State* state;
+struct NextRowU {
+  const LsqrState* state;
   const float* projection;
   const float* weights;
   float* u;
@@ -58,7 +58,7 @@ struct NextRayU {
 template <int Dimensions>
 struct NextGradientU {
   Gradient<Dimensions> gradient;
-  const State* state;
+  const LsqrState* state;
   const float* v;
   float smoothing;
   float* u;
@@ -73,7 +73,7 @@ struct NextGradientU {
 };
 
 struct TakeBeta {
-  State* state;
+  LsqrState* state;
 
   RECON_KERNEL void operator()(Index /*only*/) const {
     state->u_scale = float(ratio(1, state->beta()));
@@ -84,7 +84,7 @@ struct TakeBeta {
 template <int Dimensions>
 struct NextV {
   Gradient<Dimensions> gradient;
-  const State* state;
+  const LsqrState* state;
   const float* back_projection;
   const float* gradient_u;
   float smoothing;
@@ -100,11 +100,11 @@ struct NextV {
 
 /// The plane rotation; at the start, its initial values.
 struct Rotate {
-  State* state;
+  LsqrState* state;
   bool start;
 
   RECON_KERNEL void operator()(Index /*only*/) const {
-    State& s = *state;
+    LsqrState& s = *state;
     const double alpha = std::sqrt(s.v_squares);
     const double beta = s.beta();
     s.u_keep = float(ratio(alpha, beta));
@@ -126,7 +126,7 @@ struct Rotate {
 };
 
 struct Advance {
-  const State* state;
+  const LsqrState* state;
   const float* scales;
   float* v;
   float* scaled_v;
@@ -142,9 +142,9 @@ struct Advance {
   }
 };
 
-/// Follows the image's step on the rays, which spares a projection. Returns the squared residual.
+/// Follows the image's step on the rows, which spares a projection. Returns the squared residual.
 struct FollowResidual {
-  const State* state;
+  const LsqrState* state;
   const float* projection;
   const float* weights;
   float* direction;
@@ -160,7 +160,7 @@ struct FollowResidual {
 };
 
 struct Report {
-  const State* state;
+  const LsqrState* state;
   Record* record;
 
   RECON_KERNEL void operator()(Index /*only*/) const {
@@ -172,7 +172,7 @@ struct Report {
 
 #ifdef RECON_BUILD_SOLVER_KERNELS
 RECON_CUDA_FOR_EACH(recon::lsqr::ScaleColumns);
-RECON_CUDA_SUM(recon::lsqr::NextRayU);
+RECON_CUDA_SUM(recon::lsqr::NextRowU);
 RECON_CUDA_STENCIL(recon::lsqr::NextGradientU);
 RECON_CUDA_FOR_EACH(recon::lsqr::TakeBeta);
 RECON_CUDA_STENCIL(recon::lsqr::NextV);

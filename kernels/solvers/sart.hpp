@@ -6,7 +6,7 @@
 
 namespace recon::sart {
 
-/// Turns a projection into each ray's weighted residual per length. Returns a Record's terms.
+/// Turns a projection into each row's weighted residual per length. Returns a Record's terms.
 struct Correction {
   const float* data;
   const float* weights;

@@ -11,9 +11,9 @@ namespace recon::tv {
 inline constexpr float relaxation = 1.7F;
 
 /// The numbers that change from one iteration to the next. They never leave the device.
-struct State {
+struct TvState {
   double row_sums[3];  ///< as UpdateRows returns them
-  double bundle_squares;
+  double group_squares;
   double variation;
   double shared_noise = INFINITY;  ///< the least variance seen so far
   int adaptations;                 ///< so far
@@ -34,12 +34,12 @@ struct Adapt {
   double penalty_per_noise;
   double most_for_shared_noise;
   double fixed_penalty;  ///< negative to choose one
-  State* state;
+  TvState* state;
   Record* record;
 
   RECON_KERNEL void operator()(Index /*only*/) const {
     *record = {state->row_sums[2], state->row_sums[1] + state->penalty * state->variation};
-    const ResidualNoise noise(state->row_sums[0], state->bundle_squares, rows);
+    const ResidualNoise noise(state->row_sums[0], state->group_squares, rows);
     state->threshold = float(
         std::fmax(huber_sigmas * std::sqrt(noise.independent / clipped_variance), least_threshold));
     // Were it free to rise, the penalty and the misfit that it causes would chase each other.
@@ -57,7 +57,7 @@ struct Adapt {
 /// Takes in the latest projection and makes the data term's dual step.
 /// Returns the squared clipped residual, the loss and the squared residual.
 struct UpdateRows {
-  const State* state;
+  const TvState* state;
   const float* data;
   const float* weights;
   float dual_step;
@@ -125,7 +125,7 @@ struct Descend {
 template <int Dimensions>
 struct ApplyFlux {
   Gradient<Dimensions> gradient;
-  const State* state;
+  const TvState* state;
   const float* target;
   const float* steps;
   const float* flux;
@@ -141,7 +141,7 @@ struct ApplyFlux {
 template <int Dimensions>
 struct UpdateFlux {
   Gradient<Dimensions> gradient;
-  const State* state;
+  const TvState* state;
   const float* image;
   const float* flux_steps;
   float* flux;  ///< within the unit ball

@@ -19,7 +19,7 @@ constexpr double least_displacement = 2e-5;
 /// delays. One that both sends and receives has one position and two delays.
 class ArrayModel {
  public:
-  ArrayModel(const ScanGeometry& nominal, const Observations& times, const Calibration& start)
+  ArrayModel(const ScanGeometry& nominal, const LinkValues& times, const ArrayFit& start)
       : nominal_(nominal),
         times_(times),
         start_(start),
@@ -76,8 +76,8 @@ class ArrayModel {
   }
 
   const ScanGeometry& nominal_;
-  const Observations& times_;
-  const Calibration& start_;
+  const LinkValues& times_;
+  const ArrayFit& start_;
   int axes_;
   bool shared_;
   int block_;
@@ -94,27 +94,26 @@ double shift_per_noise(const ArrayModel& model, const LeastSquares& problem, Ind
 
 }  // namespace
 
-Observations plausible_times(std::span<const Link> links, std::span<const float> times,
-                             double speed) {
+LinkValues plausible_times(std::span<const Link> links, std::span<const float> times,
+                           double speed) {
   return {links, [&](const Link& link) {
             return std::abs(times[link.at] * speed / link.length - 1) < 0.5 ? times[link.at] : NAN;
           }};
 }
 
-Calibration calibrate_delays(const ScanGeometry& geometry, const Observations& times, double speed,
-                             bool is_stated) {
-  Observations excess = times;
+ArrayFit calibrate_delays(const ScanGeometry& geometry, const LinkValues& times, double speed,
+                          bool is_stated) {
+  LinkValues excess = times;
   for (std::size_t i = 0; i < times.links.size(); ++i)
     excess.values[i] -= times.links[i].length / speed;
   std::function<double(double)> trend;
   if (!is_stated) trend = std::identity{};
-  Calibration calibration{fit_element_terms(geometry, excess, trend)};
+  ArrayFit calibration{fit_element_terms(geometry, excess, trend)};
   calibration.speed = 1 / (1 / speed + std::exchange(calibration.delays.slope, 0));
   return calibration;
 }
 
-void calibrate_positions(ScanGeometry& geometry, const Observations& times,
-                         Calibration& calibration) {
+void calibrate_positions(ScanGeometry& geometry, const LinkValues& times, ArrayFit& calibration) {
   const Index rows = std::ssize(times.links);
   const double speed = calibration.speed;
   double mean_length = 0;

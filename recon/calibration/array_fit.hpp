@@ -11,7 +11,7 @@ enum class Positions {
 };
 
 /// What times through water say of the array.
-struct Calibration {
+struct ArrayFit {
   ElementTerms delays;  ///< s; the constant is time zero
   double speed = 0;     ///< m/s, as stated or else as fitted
   Positions positions = Positions::nominal;
@@ -20,17 +20,15 @@ struct Calibration {
 };
 
 /// The links whose time is within half of that at `speed`, with those times.
-Observations plausible_times(std::span<const Link> links, std::span<const float> times,
-                             double speed);
+LinkValues plausible_times(std::span<const Link> links, std::span<const float> times, double speed);
 
 /// Fits time = length / speed + the emitter's delay + the receiver's. `speed` is a first guess
 /// unless it `is_stated`.
-Calibration calibrate_delays(const ScanGeometry& geometry, const Observations& times, double speed,
-                             bool is_stated);
+ArrayFit calibrate_delays(const ScanGeometry& geometry, const LinkValues& times, double speed,
+                          bool is_stated);
 
 /// Goes on to fit the positions too, and moves the elements if that is both possible and needed.
 /// The array as a whole neither shifts nor turns.
-void calibrate_positions(ScanGeometry& geometry, const Observations& times,
-                         Calibration& calibration);
+void calibrate_positions(ScanGeometry& geometry, const LinkValues& times, ArrayFit& calibration);
 
 }  // namespace recon

@@ -9,8 +9,8 @@
 #include "recon/core/statistics.hpp"
 #include "recon/geometry/neighbours.hpp"
 
-// An object can feign any delay on an element's shortest rays. What it cannot do is set the element
-// apart from its neighbours by the same time in every direction.
+// An object can imitate any delay on an element's shortest rays. But it cannot make an element
+// differ from its neighbours by the same time in every direction.
 
 namespace recon {
 namespace {
@@ -40,7 +40,7 @@ struct Fit {
   const ScanGeometry& geometry;
   const std::vector<float>& tof;
   const std::vector<Link>& links;  ///< of all lengths
-  const Calibration& calibration;
+  const ArrayFit& calibration;
   double contrast;  ///< of the object, which delays an element that stands further back
   double noise;     ///< s
   mutable std::optional<PairIndex> index;  ///< made at first use, which few sound scans have
@@ -199,37 +199,31 @@ std::string describe(const std::vector<double>& delays, std::string_view noun) {
 
 }  // namespace
 
-void remove_element_delays(Readings& readings, const ScanGeometry& geometry,
-                           const Observer& observer) {
-  if (!has_bare_times(readings)) return;
+ElementTerms find_element_delays(const std::vector<float>& tof, const ScanGeometry& geometry,
+                                 const Observer& observer) {
   // Where so few pairs are measured, neighbours have no far ends in common.
   if (std::ssize(geometry.emitters) * std::ssize(geometry.receivers) > 32 * geometry.per_position())
-    return;
-  std::vector<float>& tof = readings.tof;
+    return {};
   const auto is_given = [&](Index at) { return is_time(tof[at]); };
-  const Observations speeds(sample_links(geometry, is_given), [&](const Link& link) {
+  const LinkValues speeds(sample_links(geometry, is_given), [&](const Link& link) {
     return is_given(link.at) ? link.length / tof[link.at] : NAN;
   });
   const double speed = median(speeds.values);
-  const Observations shortest =
-      plausible_times(outermost_links(geometry, speeds.links), tof, speed);
-  if (shortest.links.empty()) return;
+  const LinkValues shortest = plausible_times(outermost_links(geometry, speeds.links), tof, speed);
+  if (shortest.links.empty()) return {};
 
-  const Calibration calibration = calibrate_delays(geometry, shortest, speed, false);
+  const ArrayFit calibration = calibrate_delays(geometry, shortest, speed, false);
   const double contrast = likely_contrast(speeds.values, speed);
   const double noise = std::max(calibration.delays.scatter, least_delay * median(shortest.values));
-  const ElementTerms delays =
-      own_delays({geometry, tof, speeds.links, calibration, contrast, noise});
+  ElementTerms delays = own_delays({geometry, tof, speeds.links, calibration, contrast, noise});
   const std::string sending = describe(delays.emitters, "emitter");
   const std::string receiving = describe(delays.receivers, "receiver");
-  if (sending.empty() && receiving.empty()) return;
+  if (sending.empty() && receiving.empty()) return {};
 
   observer.warn(
       fmt::format("channel delays are taken off /tof, at {}{}{}; elements are counted from 0",
                   sending, sending.empty() || receiving.empty() ? "" : " and ", receiving));
-  for_each_measurement(geometry, [&](Index at, Pair pair) {
-    if (is_given(at)) tof[at] -= float(delays(pair));
-  });
+  return delays;
 }
 
 }  // namespace recon

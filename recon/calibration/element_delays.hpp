@@ -1,14 +1,14 @@
 #pragma once
 
+#include "recon/calibration/element_fit.hpp"
 #include "recon/core/observer.hpp"
-#include "recon/scan/scan.hpp"
 
 namespace recon {
 
-/// Takes off /tof the delays of single channels, which no water shot cancels, as far as they
-/// can be told from an object. Warns of what it finds. What all elements have in common
-/// is left to remove_time_offset.
-void remove_element_delays(Readings& readings, const ScanGeometry& geometry,
-                           const Observer& observer);
+/// The delays of single channels in times without a water shot, as far as they can be told from an
+/// object; none if it finds none. Warns of them. What all elements share is left to
+/// find_time_offset.
+ElementTerms find_element_delays(const std::vector<float>& tof, const ScanGeometry& geometry,
+                                 const Observer& observer);
 
 }  // namespace recon

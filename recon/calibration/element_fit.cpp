@@ -24,8 +24,8 @@ void ElementTerms::centre(std::span<const Link> links) {
   constant += remove_mean(emitters, sent) + remove_mean(receivers, received);
 }
 
-Observations::Observations(std::span<const Link> candidates,
-                           const std::function<double(const Link&)>& value) {
+LinkValues::LinkValues(std::span<const Link> candidates,
+                       const std::function<double(const Link&)>& value) {
   for (const Link& link : candidates) {
     if (const double found = value(link); std::isfinite(found)) {
       links.push_back(link);
@@ -49,7 +49,7 @@ double weigh_residuals(std::span<const double> residuals, std::vector<double>& w
   return scatter;
 }
 
-ElementTerms fit_element_terms(const ScanGeometry& geometry, const Observations& seen,
+ElementTerms fit_element_terms(const ScanGeometry& geometry, const LinkValues& seen,
                                const std::function<double(double)>& trend) {
   const int emitters = int(geometry.emitters.size());
   const int elements = emitters + int(geometry.receivers.size());

@@ -24,15 +24,15 @@ struct ElementTerms {
 };
 
 /// Links with a finite value each.
-struct Observations {
+struct LinkValues {
   std::vector<Link> links;
   std::vector<double> values;
 
-  Observations(std::span<const Link> candidates, const std::function<double(const Link&)>& value);
+  LinkValues(std::span<const Link> candidates, const std::function<double(const Link&)>& value);
 };
 
 /// A fit that resists outliers. `trend` is a function of the length, or empty.
-ElementTerms fit_element_terms(const ScanGeometry& geometry, const Observations& seen,
+ElementTerms fit_element_terms(const ScanGeometry& geometry, const LinkValues& seen,
                                const std::function<double(double)>& trend = {});
 
 /// Cauchy weights for these residuals. Returns their standard deviation, but for outliers.

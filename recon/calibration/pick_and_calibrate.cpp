@@ -3,11 +3,12 @@
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/large_vector.hpp"
 #include "kernels/runtime/tasks.hpp"
+#include "recon/calibration/element_delays.hpp"
+#include "recon/calibration/time_offset.hpp"
 #include "recon/calibration/water.hpp"
 #include "recon/picking/losses.hpp"
 #include "recon/picking/pick_traces.hpp"
 #include "recon/scan/reference_medium.hpp"
-#include "recon/traveltime/inversion_plan.hpp"
 
 namespace recon {
 namespace {
@@ -24,8 +25,8 @@ void warn_of_faults(const Faults& faults, const ScanGeometry& geometry, const Ob
   }
 }
 
-/// The first measurement from `at` on that begins a frame, or the end.
-Index next_frame(const ScanGeometry& geometry, Index at) {
+/// The first measurement from `at` on that begins a gather, or the end.
+Index next_gather(const ScanGeometry& geometry, Index at) {
   const auto emitter = [&](Index of) {
     return geometry.pair(of % geometry.per_position()).emitter;
   };
@@ -33,11 +34,12 @@ Index next_frame(const ScanGeometry& geometry, Index at) {
   return at;
 }
 
-Index count_picked(const Scan& scan, std::span<const TracePick> picks, const Observer& observer) {
+Index count_picked(const Scan& scan, std::span<const float> delays,
+                   std::span<const TracePick> picks, const Observer& observer) {
   Index picked = 0;
   Index lost = 0;
   for (std::size_t at = 0; at < picks.size(); ++at) {
-    picked += Index(!std::isnan(scan.readings.delay[at]));
+    picked += Index(!std::isnan(delays[at]));
     lost += Index(std::isnan(picks[at].delay) && !std::isnan(picks[at].water_time));
   }
   if (picked == 0) {
@@ -55,88 +57,129 @@ Index count_picked(const Scan& scan, std::span<const TracePick> picks, const Obs
   return picked;
 }
 
+void keep_positions(ScanGeometry moved, Calibration& calibration) {
+  if (!calibration.array || calibration.array->positions != Positions::corrected) return;
+  calibration.emitters = std::move(moved.emitters);
+  calibration.receivers = std::move(moved.receivers);
+}
+
+CalibratedPicks calibrate_times(const Scan& scan, const PickSettings& settings,
+                                const Observer& observer) {
+  CalibratedPicks found;
+  if (has_bare_times(scan.readings)) {
+    ElementTerms& offsets = found.calibration.offsets;
+    std::optional<Readings>& corrected = found.picks.readings;
+    if (settings.calibrate)
+      offsets = find_element_delays(scan.readings.tof, scan.geometry, observer);
+    if (!offsets.emitters.empty()) {
+      std::vector<float>& tof = corrected.emplace(scan.readings).tof;
+      for_each_measurement(scan.geometry, [&](Index at, Pair pair) {
+        if (is_time(tof[at])) tof[at] -= float(offsets(pair));
+      });
+    }
+    offsets.constant = find_time_offset(scan, found.picks.readings_of(scan).tof, observer);
+    if (offsets.constant == 0) return found;
+    if (!corrected) corrected = scan.readings;
+    for (float& time : corrected->tof) time -= time > 0 ? float(offsets.constant) : 0;
+  } else if (!scan.readings.reference_tof.empty()) {
+    ScanGeometry geometry = scan.geometry;
+    found.calibration.array = calibrate_from_times(scan, geometry, settings, observer);
+    keep_positions(std::move(geometry), found.calibration);
+  }
+  return found;
+}
+
 }  // namespace
 
 bool needs_picking(const Scan& scan) {
   return scan.signals.object && scan.readings.tof.empty() && scan.readings.delay.empty();
 }
 
-PickReport pick_and_calibrate(Scan& scan, const PickSettings& settings, const std::string& device,
-                              const Observer& observer, Communicator& team) {
-  if (!needs_picking(scan)) return {.calibration = calibrate_from_times(scan, settings, observer)};
-  const PickPlan plan = plan_picking(scan, settings);
-  std::vector picks = large_vector<TracePick>(scan.signals.object->traces());
-  constexpr double cpu_seconds_per_sample = 8e-9;
-  const Device chosen = engine_device(
-      device, cpu_seconds_per_sample * double(picks.size()) * plan.columns / thread_count());
-  const auto share_of = [&](int rank) {
-    const auto start = [&](int of) {
-      return next_frame(scan.geometry, team.first_of(std::ssize(picks), of));
-    };
-    return std::span(picks).subspan(start(rank), start(rank + 1) - start(rank));
-  };
-  const std::span own = share_of(team.rank());
-  pick_traces(scan, plan, chosen, own.data() - picks.data(), own, observer);
-  for (int rank = 0; rank < team.size(); ++rank)
-    team.broadcast(std::as_writable_bytes(share_of(rank)), rank);
-  PickReport report = interpret_picks(scan, plan, std::move(picks), observer);
-  report.device = chosen;
-  return report;
-}
-
-PickReport pick_anew(Scan& scan, const PickSettings& settings, const std::string& device,
-                     const Observer& observer) {
-  if (scan.signals.object) scan.readings = {};
-  if (!scan.signals.object && scan.readings.reference_tof.empty()) {
+CalibratedPicks pick_and_calibrate(const Scan& scan, const PickSettings& settings,
+                                   const Context& context, bool anew) {
+  const Observer& observer = context.observer;
+  Communicator& communicator = *context.communicator;
+  if (anew && !scan.signals.object && scan.readings.reference_tof.empty()) {
     throw InputError("{} has no /signals to pick, nor a /reference/tof to calibrate with",
                      scan.name);
   }
-  return pick_and_calibrate(scan, settings, device, observer);
+  if (!scan.signals.object || !(anew || needs_picking(scan)))
+    return calibrate_times(scan, settings, observer);
+  const PickPlan plan = plan_picking(scan, settings);
+  std::vector picks = large_vector<TracePick>(scan.signals.object->traces());
+  constexpr double cpu_seconds_per_sample = 8e-9;
+  const Device chosen = context.device_for(cpu_seconds_per_sample * double(picks.size()) *
+                                           plan.columns / thread_count());
+  const auto share_of = [&](int rank) {
+    const auto start = [&](int of) {
+      return next_gather(scan.geometry, communicator.first_of(std::ssize(picks), of));
+    };
+    return std::span(picks).subspan(start(rank), start(rank + 1) - start(rank));
+  };
+  const std::span own = share_of(communicator.rank());
+  pick_traces(scan, plan, chosen, own.data() - picks.data(), own, observer);
+  for (int rank = 0; rank < communicator.size(); ++rank)
+    communicator.broadcast(std::as_writable_bytes(share_of(rank)), rank);
+  CalibratedPicks found = interpret_picks(scan, plan, std::move(picks), observer);
+  found.picks.device = chosen;
+  return found;
 }
 
-PickReport interpret_picks(Scan& scan, const PickPlan& plan, std::vector<TracePick> picks,
-                           const Observer& observer) {
+CalibratedPicks interpret_picks(const Scan& scan, const PickPlan& plan,
+                                std::vector<TracePick> picks, const Observer& observer) {
   const bool has_water = scan.signals.water != nullptr;
   const Index count = std::ssize(picks);
   std::vector<Link> links =
       sample_links(scan.geometry, [&](Index at) { return is_recorded(picks[at]); });
-  PickReport report{
-      .traces = count,
-      .frequency = plan.frequency,
-      .speed_source = stated_reference(scan).source,
-      .faults = find_faults(scan.geometry, links, picks, has_water, plan.model.arrival.power),
-      .onset = large_vector<float>(count)};
-  warn_of_faults(report.faults, scan.geometry, observer);
-  std::erase_if(links, [&](const Link& link) { return report.faults.is_dead(link.pair); });
+  Picks report{.traces = count, .frequency = plan.frequency, .onset = large_vector<float>(count)};
+  Calibration calibration{
+      .faults = find_faults(scan.geometry, links, picks, has_water, plan.model.arrival.power)};
+  warn_of_faults(calibration.faults, scan.geometry, observer);
+  std::erase_if(links, [&](const Link& link) { return calibration.faults.is_dead(link.pair); });
 
-  Readings& readings = scan.readings = {.delay = large_vector<float>(count),
-                                        .sigma = large_vector<float>(count),
-                                        .loss_frequency = plan.frequency};
+  Readings readings{.delay = large_vector<float>(count),
+                    .sigma = large_vector<float>(count),
+                    .loss_frequency = plan.frequency};
   for_each_measurement(scan.geometry, [&](Index at, Pair pair) {
-    const TracePick pick = report.faults.is_dead(pair) ? TracePick{} : picks[at];
-    readings.delay[at] = report.faults.is_inverted(pair) ? pick.inverted_delay : pick.delay;
+    const TracePick pick = calibration.faults.is_dead(pair) ? TracePick{} : picks[at];
+    readings.delay[at] = calibration.faults.is_inverted(pair) ? pick.inverted_delay : pick.delay;
     readings.sigma[at] = pick.sigma;
     report.onset[at] = pick.onset;
   });
 
-  report.calibration = has_water ? use_water_shot(scan, plan, links, picks, observer)
-                                 : use_water_rays(scan, plan, links, observer);
+  ScanGeometry geometry = scan.geometry;
+  calibration.array =
+      has_water ? use_water_shot(scan, geometry, readings.delay, plan, links, picks, observer)
+                : use_water_rays(scan, readings.delay, plan, links, observer);
   if (plan.settings.repair) {
-    report.skips = repair_skips(scan.geometry, 1 / plan.frequency, readings.delay, readings.sigma);
+    report.skips = repair_skips(geometry, 1 / plan.frequency, readings.delay, readings.sigma);
   }
-  report.picked = count_picked(scan, picks, observer);
-
-  if (has_water || refer_to_water(scan.geometry, links, picks)) {
-    estimate_losses(scan.geometry, plan, picks, readings);
+  report.picked = count_picked(scan, readings.delay, picks, observer);
+  if (has_water || refer_to_water(geometry, links, picks)) {
+    estimate_losses(geometry, plan, picks, readings);
   } else {
     observer.warn(
         "the shortest rays do not tell how strong a pulse through water is, so there are no "
         "losses; add a water shot");
   }
-  if (report.speed_source.empty()) report.speed_source = "fitted to the signals";
-  scan.signals = {};
-  scan.reference_temperature.reset();  // the delays are now against the water around the object
-  return report;
+  const std::string source = stated_reference(scan).source;
+  const double speed = calibration.array->speed;
+  calibration.medium = {speed, speed, source.empty() ? "fitted to the signals" : source};
+  keep_positions(std::move(geometry), calibration);
+  report.readings = std::move(readings);
+  return {std::move(report), std::move(calibration)};
+}
+
+Scan picked_scan(const Scan& scan, const CalibratedPicks& found) {
+  Scan picked = scan;
+  picked.geometry = found.calibration.applied_to(std::move(picked.geometry));
+  picked.readings = found.picks.readings_of(scan);
+  picked.signals = {};
+  if (found.calibration.medium) {
+    picked.reference_speed = found.calibration.medium->speed;
+    picked.reference_temperature.reset();  // the delays are against the water around the object
+  }
+  return picked;
 }
 
 }  // namespace recon

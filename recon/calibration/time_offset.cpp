@@ -19,9 +19,10 @@ struct TimedRay {
   double time;
 };
 
-std::vector<TimedRay> shortest_quarter(const std::vector<float>& tof, const Layout& layout) {
+std::vector<TimedRay> shortest_quarter(const std::vector<float>& tof,
+                                       const ScanGeometry& geometry) {
   std::vector<TimedRay> rays;
-  const auto length = [&](Index at) { return layout.length(at % layout.slots()); };
+  const auto length = [&](Index at) { return geometry.length(at); };
   const auto usable = [&](Index at) { return is_time(tof[at]) && length(at) > 0; };
   for (const Index at : sample_where(std::ssize(tof), usable))
     rays.push_back({length(at), tof[at]});
@@ -80,13 +81,11 @@ bool fits_the_medium(const TimeLine& line, double stated_speed) {
 
 }  // namespace
 
-void remove_time_offset(Scan& scan, const Layout& layout, const Observer& observer) {
-  Readings& readings = scan.readings;
-  if (!has_bare_times(readings)) return;
-  const std::vector<TimedRay> rays = shortest_quarter(readings.tof, layout);
-  if (rays.size() < 3 * fewest_per_group) return;
+double find_time_offset(const Scan& scan, const std::vector<float>& tof, const Observer& observer) {
+  const std::vector<TimedRay> rays = shortest_quarter(tof, scan.geometry);
+  if (rays.size() < 3 * fewest_per_group) return 0;
   const TimeLine line(rays);
-  if (!line.shows_offset()) return;
+  if (!line.shows_offset()) return 0;
 
   const bool is_sure = fits_the_medium(line, stated_reference(scan).speed);
   observer.warn(fmt::format(
@@ -97,8 +96,7 @@ void remove_time_offset(Scan& scan, const Layout& layout, const Observer& observ
           : fmt::format(
                 "if they miss the object, give that speed as {}, and the offset will be taken off",
                 speed_place)));
-  if (!is_sure) return;
-  for (float& time : readings.tof) time -= time > 0 ? float(line.offset) : 0;
+  return is_sure ? line.offset : 0;
 }
 
 }  // namespace recon

@@ -14,8 +14,8 @@ inline bool has_bare_times(const Readings& readings) {
   return readings.delay.empty() && readings.reference_tof.empty();
 }
 
-/// Takes off /tof what cables or a trigger have added to every time, where the shortest rays
+/// In s: what cables or a trigger have added to every time, where the shortest rays
 /// clearly pass through the reference medium alone and show it. Warns of what it finds.
-void remove_time_offset(Scan& scan, const Layout& layout, const Observer& observer);
+double find_time_offset(const Scan& scan, const std::vector<float>& tof, const Observer& observer);
 
 }  // namespace recon

@@ -3,16 +3,14 @@
 #include <fmt/core.h>
 
 #include "recon/core/statistics.hpp"
-#include "recon/picking/losses.hpp"
 #include "recon/scan/reference_medium.hpp"
 
 namespace recon {
 namespace {
 
-Calibration calibrate_array(ScanGeometry& geometry, const Observations& times, double speed,
-                            bool is_stated, const PickSettings& settings,
-                            const Observer& observer) {
-  Calibration calibration = calibrate_delays(geometry, times, speed, is_stated);
+ArrayFit calibrate_array(ScanGeometry& geometry, const LinkValues& times, double speed,
+                         bool is_stated, const PickSettings& settings, const Observer& observer) {
+  ArrayFit calibration = calibrate_delays(geometry, times, speed, is_stated);
   if (settings.calibrate) calibrate_positions(geometry, times, calibration);
   if (calibration.positions == Positions::undetermined) {
     observer.warn(
@@ -22,8 +20,15 @@ Calibration calibrate_array(ScanGeometry& geometry, const Observations& times, d
   return calibration;
 }
 
+LinkValues unclipped(std::span<const Link> links, std::span<const TracePick> picks,
+                     float TracePick::*value) {
+  return {links, [&](const Link& link) {
+            return (picks[link.at].flags & pick_clipped) != 0 ? NAN : picks[link.at].*value;
+          }};
+}
+
 /// The median, if the values vary far less than their rays' lengths, as no medium's would; else 0.
-double common_value(const Observations& seen) {
+double common_value(const LinkValues& seen) {
   const auto variation = [](const std::vector<double>& values) {
     return (quantile(values, 0.75) - quantile(values, 0.25)) / std::abs(median(values));
   };
@@ -35,10 +40,10 @@ double common_value(const Observations& seen) {
 }
 
 /// A trigger or a gain that was changed between the shots shows in the rays that miss the object.
-void level_shots(Scan& scan, const PickPlan& plan, std::span<const Link> links,
-                 std::span<TracePick> picks, const Observer& observer) {
-  const std::vector<Link> outermost = outermost_links(scan.geometry, links);
-  std::vector<float>& delays = scan.readings.delay;
+void level_shots(const ScanGeometry& geometry, std::vector<float>& delays, const PickPlan& plan,
+                 std::span<const Link> links, std::span<TracePick> picks,
+                 const Observer& observer) {
+  const std::vector<Link> outermost = outermost_links(geometry, links);
   const double late = common_value({outermost, [&](const Link& link) { return delays[link.at]; }});
   if (std::abs(late) * plan.frequency > 0.05) {
     for (float& delay : delays) delay -= float(late);
@@ -59,33 +64,32 @@ void level_shots(Scan& scan, const PickPlan& plan, std::span<const Link> links,
 
 }  // namespace
 
-Calibration use_water_shot(Scan& scan, const PickPlan& plan, std::span<const Link> links,
-                           std::span<TracePick> picks, const Observer& observer) {
+ArrayFit use_water_shot(const Scan& scan, ScanGeometry& geometry, std::vector<float>& delays,
+                        const PickPlan& plan, std::span<const Link> links,
+                        std::span<TracePick> picks, const Observer& observer) {
   const Reference stated = stated_reference(scan);
   const bool is_stated = stated.shot_speed > 0;
-  const Observations times(links, [&](const Link& link) { return picks[link.at].water_time; });
-  Calibration calibration =
-      calibrate_array(scan.geometry, times, is_stated ? stated.shot_speed : plan.speed, is_stated,
+  const LinkValues times(links, [&](const Link& link) { return picks[link.at].water_time; });
+  ArrayFit calibration =
+      calibrate_array(geometry, times, is_stated ? stated.shot_speed : plan.speed, is_stated,
                       plan.settings, observer);
   if (stated.speed != stated.shot_speed) {
     const double drift = 1 / stated.speed - 1 / stated.shot_speed;
-    for_each_measurement(scan.geometry, [&](Index at, Pair) {
-      scan.readings.delay[at] -= float(drift * scan.geometry.length(at));
-    });
+    for_each_measurement(scan.geometry,
+                         [&](Index at, Pair) { delays[at] -= float(drift * geometry.length(at)); });
   }
-  level_shots(scan, plan, links, picks, observer);
-  scan.reference_speed = is_stated ? stated.speed : calibration.speed;
+  level_shots(geometry, delays, plan, links, picks, observer);
+  if (is_stated) calibration.speed = stated.speed;
   return calibration;
 }
 
-Calibration use_water_rays(Scan& scan, const PickPlan& plan, std::vector<Link>& links,
-                           const Observer& observer) {
-  std::vector<float>& times = scan.readings.delay;
+ArrayFit use_water_rays(const Scan& scan, std::vector<float>& times, const PickPlan& plan,
+                        std::vector<Link>& links, const Observer& observer) {
   const auto time_of = [&](const Link& link) { return times[link.at]; };
   const double stated = stated_reference(scan).speed;
-  const Observations all(links, time_of);
-  const Observations outermost(outermost_links(scan.geometry, all.links), time_of);
-  Calibration calibration =
+  const LinkValues all(links, time_of);
+  const LinkValues outermost(outermost_links(scan.geometry, all.links), time_of);
+  ArrayFit calibration =
       calibrate_delays(scan.geometry, outermost, stated > 0 ? stated : plan.speed, stated > 0);
   const auto excess = [&](Index at, Pair pair) {
     return times[at] - scan.geometry.length(at) / calibration.speed - calibration.delays(pair);
@@ -106,19 +110,37 @@ Calibration use_water_rays(Scan& scan, const PickPlan& plan, std::vector<Link>& 
   }
   for_each_measurement(scan.geometry,
                        [&](Index at, Pair pair) { times[at] = float(excess(at, pair)); });
-  scan.reference_speed = calibration.speed;
+
   return calibration;
 }
 
-std::optional<Calibration> calibrate_from_times(Scan& scan, const PickSettings& settings,
-                                                const Observer& observer) {
+bool refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_water,
+                    std::span<TracePick> picks) {
+  const auto spreading = [](double length) { return std::log(length); };
+  const LinkValues losses = unclipped(through_water, picks, &TracePick::loss);
+  const ElementTerms loss = fit_element_terms(geometry, losses, spreading);
+  constexpr double most_decibels = 0.5;
+  const std::size_t elements = geometry.emitters.size() + geometry.receivers.size();
+  if (losses.links.size() < elements || !(loss.scatter < most_decibels)) return false;
+  const ElementTerms frequency =
+      fit_element_terms(geometry, unclipped(through_water, picks, &TracePick::frequency));
+  for_each_measurement(geometry, [&](Index at, Pair pair) {
+    picks[at].loss -= float(loss(pair, spreading(geometry.length(at))));
+    picks[at].water_frequency = float(frequency(pair));
+  });
+  return true;
+}
+
+std::optional<ArrayFit> calibrate_from_times(const Scan& scan, ScanGeometry& geometry,
+                                             const PickSettings& settings,
+                                             const Observer& observer) {
   const std::vector<float>& water = scan.readings.reference_tof;
   if (water.empty() || !settings.calibrate) return {};
-  const double speed = find_reference(scan, Layout(scan.geometry)).shot_speed;
+  const double speed = find_reference(scan, scan.readings, Layout(scan.geometry)).shot_speed;
   const auto is_given = [&](Index at) { return water[at] > 0; };
-  const Observations times = plausible_times(sample_links(scan.geometry, is_given), water, speed);
+  const LinkValues times = plausible_times(sample_links(scan.geometry, is_given), water, speed);
   const bool is_stated = stated_reference(scan).shot_speed > 0;
-  return calibrate_array(scan.geometry, times, speed, is_stated, settings, observer);
+  return calibrate_array(geometry, times, speed, is_stated, settings, observer);
 }
 
 }  // namespace recon

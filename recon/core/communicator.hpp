@@ -8,7 +8,7 @@
 
 namespace recon {
 
-/// The processes that work on one job. This one is a team of one; the program has one over MPI.
+/// The processes that work on one job. This base is a single process; the program has one over MPI.
 /// Every rank must make the same calls in the same order.
 class Communicator {
  public:
@@ -25,7 +25,7 @@ class Communicator {
   virtual void sum(std::span<double> /*values*/) {}
   virtual void broadcast(std::span<std::byte> /*bytes*/, int /*from*/) {}
 
-  /// Ends every rank at once with this exit status; a team of one returns.
+  /// Ends every rank at once with this exit status; a single process returns.
   virtual void abort(int /*status*/) {}
 
   /// Whether this rank is the one that speaks and writes.
@@ -60,8 +60,8 @@ class Communicator {
 };
 
 inline Communicator& single_process() {
-  static Communicator team;
-  return team;
+  static Communicator communicator;
+  return communicator;
 }
 
 }  // namespace recon

@@ -15,7 +15,7 @@ struct Neighbour {
 /// For each point the `count` nearest, nearest first, beginning with itself.
 std::vector<std::vector<Neighbour>> nearest_points(std::span<const Point> points, int count);
 
-/// Finds a shot's measurements by their pair. Of a repeated pair it knows the first.
+/// Finds a position's measurements by their pair. Of a repeated pair it knows the first.
 class PairIndex {
  public:
   static constexpr Index absent = -1;
@@ -31,7 +31,7 @@ class PairIndex {
     return column < row.slots.size() ? row.slots[column] : absent;
   }
 
-  /// Calls visit(slot, pair) for all measurements of a shot, on all threads.
+  /// Calls visit(slot, pair) for all measurements of a position, on all threads.
   template <class Visit>
   void for_each(const Visit& visit) const {
     constexpr Index piece = 8192;

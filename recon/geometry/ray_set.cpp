@@ -49,8 +49,8 @@ RayStatistics ray_statistics(const RaySet& rays) {
 }
 
 RaySet part_of(const RaySet& rays, std::span<const std::int32_t> rows) {
-  RaySet part{rays.dimensions, rays.points, std::vector<RayEnds>(rows.size()), ray_statistics(rays),
-              rays.team};
+  RaySet part{rays.dimensions, rays.points, std::vector<RayEnds>(rows.size()),
+              ray_statistics(rays)};
   std::ranges::transform(rows, part.ends.begin(), [&](int row) { return rays.ends[row]; });
   return part;
 }

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "kernels/rays/ray_ends.hpp"
-#include "recon/core/communicator.hpp"
 #include "recon/geometry/box.hpp"
 
 namespace recon {
@@ -22,8 +21,7 @@ struct RaySet {
   int dimensions = 2;
   std::vector<Point> points;
   std::vector<RayEnds> ends;
-  std::optional<RayStatistics> whole;      ///< of the set that these were taken from, if any
-  Communicator* team = &single_process();  ///< whose other ranks hold the other rays
+  std::optional<RayStatistics> whole;  ///< of the set that these were taken from, if any
 
   [[nodiscard]] Index size() const { return std::ssize(ends); }
   [[nodiscard]] Point from(Index ray) const { return points[ends[ray].from]; }

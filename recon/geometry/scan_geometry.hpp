@@ -35,8 +35,8 @@ struct Pair {
   std::int32_t receiver;
 };
 
-/// Where a scan's measurements were taken. A shot is one pose or one slice, and every shot
-/// measures the same pairs.
+/// Where a scan's measurements were taken. A position is one pose or one slice, and every
+/// position measures the same pairs.
 struct ScanGeometry {
   int dimensions = 2;  ///< of the positions as given; in 2D, z is 0
   std::vector<Point> emitters;
@@ -53,7 +53,7 @@ struct ScanGeometry {
     return pairs.empty() ? std::ssize(emitters) * std::ssize(receivers) : std::ssize(pairs);
   }
 
-  /// The pair of a shot's i-th measurement.
+  /// The pair of a position's i-th measurement.
   [[nodiscard]] Pair pair(Index i) const {
     if (!pairs.empty()) return pairs[i];
     return {std::int32_t(i / std::ssize(receivers)), std::int32_t(i % std::ssize(receivers))};
@@ -62,7 +62,7 @@ struct ScanGeometry {
   [[nodiscard]] double length(Pair ends) const {
     return norm(receivers[ends.receiver] - emitters[ends.emitter]);
   }
-  /// Of the scan's measurement `at`, in any shot.
+  /// Of the scan's measurement `at`, at any position.
   [[nodiscard]] double length(Index at) const { return length(pair(at % per_position())); }
 
   /// The shape of the scan's times and losses, slowest axis first.

@@ -12,7 +12,7 @@ std::vector<std::string> missed_limits(const Limits& limits, const Metrics& metr
     missed.push_back(
         fmt::format("validate.{} is {:g}, but {} is {:.4g}", key, *limit, subject, value));
   };
-  const MapMetrics& speed = metrics.sound_speed;
+  const MapMetrics& speed = metrics.at(0);
   require("max_rmse", limits.max_rmse, speed.rmse, "the RMSE");
   require("min_ssim", limits.min_ssim, speed.ssim, "the SSIM");
   for (const RegionMetrics& region : speed.regions) {
@@ -21,8 +21,9 @@ std::vector<std::string> missed_limits(const Limits& limits, const Metrics& metr
     require("min_cnr", limits.min_cnr, region.cnr,
             fmt::format("the contrast to noise of label {}", region.label));
   }
+  const auto attenuation = std::ranges::find(metrics, "attenuation", &MapMetrics::name);
   require("max_attenuation_rmse", limits.max_attenuation_rmse,
-          metrics.attenuation ? metrics.attenuation->rmse : NAN, "the attenuation's RMSE");
+          attenuation != metrics.end() ? attenuation->rmse : NAN, "the attenuation's RMSE");
   return missed;
 }
 

@@ -46,7 +46,7 @@ struct Region {
 
 using Regions = std::map<int, Region>;
 
-void survey_row(const Overlay& overlay, Index row, Regions& regions) {
+void tally_row(const Overlay& overlay, Index row, Regions& regions) {
   const Index start = row * overlay.size.x;
   const Index end = start + overlay.size.x;
   for (Index first = start, last = start; first < end; first = last) {
@@ -60,14 +60,14 @@ void survey_row(const Overlay& overlay, Index row, Regions& regions) {
   }
 }
 
-Regions survey_regions(const Overlay& overlay) {
+Regions tally_regions(const Overlay& overlay) {
   constexpr int parts = 32;  // fixed, so that the sums do not depend on the number of threads
   const Index rows = Index{overlay.size.y} * overlay.size.z;
   std::vector<Regions> partial(parts);
 #pragma omp parallel for schedule(dynamic)
   for (int part = 0; part < parts; ++part) {
     for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
-      survey_row(overlay, row, partial[part]);
+      tally_row(overlay, row, partial[part]);
     }
   }
   Regions all;
@@ -140,9 +140,9 @@ double mean_ssim(const Overlay& overlay) {
   return std::accumulate(local.begin(), local.end(), 0.0) / double(local.size());
 }
 
-MapMetrics score(const Overlay& overlay) {
-  const Regions regions = survey_regions(overlay);
-  MapMetrics metrics{.ssim = mean_ssim(overlay)};
+MapMetrics score(const Field& field, const Overlay& overlay) {
+  const Regions regions = tally_regions(overlay);
+  MapMetrics metrics{.name = field.name, .unit = field.unit, .ssim = mean_ssim(overlay)};
   Moments scored;
   for (const auto& [label, region] : regions) {
     if (label < first_scored_label || region.moments.count == 0) continue;
@@ -168,14 +168,14 @@ Metrics compare(const Truth& truth, const Maps& maps) {
   if (const char* obstacle = obstacle_to_scoring(truth, maps.axes.dimensions)) {
     throw InputError("{}", obstacle);
   }
-  const auto score_map = [&](std::vector<float> Maps::*map, double outside) {
-    const std::vector<float> image = resample(maps.*map, maps.axes, truth.maps.axes, outside);
-    return score({truth.maps.axes.size(), image, truth.maps.*map, truth.labels, outside});
-  };
-  const double stated = truth.maps.reference_speed;
-  Metrics metrics{score_map(&Maps::sound_speed, stated > 0 ? stated : maps.reference_speed)};
-  if (!maps.attenuation.empty() && !truth.maps.attenuation.empty()) {
-    metrics.attenuation = score_map(&Maps::attenuation, 0);
+  Metrics metrics;
+  for (const Field& field : maps.fields) {
+    const Field* const known = truth.maps.find(field.name);
+    if (known == nullptr) continue;
+    const double outside = known->outside > 0 ? known->outside : field.outside;
+    const std::vector<float> image = resample(field.values, maps.axes, truth.maps.axes, outside);
+    metrics.push_back(
+        score(field, {truth.maps.axes.size(), image, known->values, truth.labels, outside}));
   }
   return metrics;
 }

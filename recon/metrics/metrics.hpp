@@ -21,15 +21,15 @@ struct RegionMetrics {
 };
 
 struct MapMetrics {
+  std::string name;  ///< of the field
+  std::string unit;
   double rmse = 0;
   double ssim = 0;
   std::vector<RegionMetrics> regions;
 };
 
-struct Metrics {
-  MapMetrics sound_speed;
-  std::optional<MapMetrics> attenuation;  ///< when both sides have the map
-};
+/// Of each field that both the maps and the truth have, the main one first.
+using Metrics = std::vector<MapMetrics>;
 
 /// Why `compare` cannot score maps of this many dimensions; null when it can.
 const char* obstacle_to_scoring(const Truth& truth, int dimensions);

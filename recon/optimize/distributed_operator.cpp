@@ -3,12 +3,12 @@
 namespace recon {
 namespace {
 
-class SharedOperator final : public LinearOperator {
+class DistributedOperator final : public LinearOperator {
  public:
-  SharedOperator(std::unique_ptr<LinearOperator> own, Communicator& team)
+  DistributedOperator(std::unique_ptr<LinearOperator> own, Communicator& communicator)
       : LinearOperator(own->device(), own->rows(), own->columns()),
         own_(std::move(own)),
-        team_(team) {}
+        communicator_(communicator) {}
 
  private:
   void forward(const float* x, float* y) override {
@@ -30,24 +30,25 @@ class SharedOperator final : public LinearOperator {
   /// By way of the host, since a distribution's MPI does not take a GPU's memory.
   template <class T>
   void add_across_ranks(Array<T>& values, std::vector<T>& host) {
-    if (device().is_cpu()) return team_.sum(std::span(values.data(), values.size()));
+    if (device().is_cpu()) return communicator_.sum(std::span(values.data(), values.size()));
     host.resize(values.size());
     values.download(host);
-    team_.sum(host);
+    communicator_.sum(host);
     values.upload(host);
   }
 
   std::unique_ptr<LinearOperator> own_;
-  Communicator& team_;
+  Communicator& communicator_;
   std::vector<float> image_;
   std::vector<double> totals_;
 };
 
 }  // namespace
 
-std::unique_ptr<LinearOperator> shared(std::unique_ptr<LinearOperator> own, const RaySet& rays) {
-  if (rays.team->size() == 1) return own;
-  return std::make_unique<SharedOperator>(std::move(own), *rays.team);
+std::unique_ptr<LinearOperator> distributed(std::unique_ptr<LinearOperator> own,
+                                            Communicator& communicator) {
+  if (communicator.size() == 1) return own;
+  return std::make_unique<DistributedOperator>(std::move(own), communicator);
 }
 
 }  // namespace recon

@@ -2,13 +2,14 @@
 
 #include <memory>
 
-#include "recon/geometry/ray_set.hpp"
+#include "recon/core/communicator.hpp"
 #include "recon/optimize/linear_operator.hpp"
 
 namespace recon {
 
-/// Makes an operator on one rank's `rays` act for the whole team, by adding up back-projections and
-/// sums over rays across the ranks. An operator on rays that are not shared is returned as it is.
-std::unique_ptr<LinearOperator> shared(std::unique_ptr<LinearOperator> own, const RaySet& rays);
+/// Makes an operator that holds one rank's rows act for all ranks, by adding up the adjoint's
+/// products and the sums over rows across them. A single process gets it back as it is.
+std::unique_ptr<LinearOperator> distributed(std::unique_ptr<LinearOperator> own,
+                                            Communicator& communicator);
 
 }  // namespace recon

@@ -8,34 +8,30 @@ constexpr int most_iterations = 500;
 
 }  // namespace
 
-Iterations::Iterations(LinearOperator& matrix, const ProblemScales& survey,
+Iterations::Iterations(LinearOperator& matrix, const ProblemScales& scales,
                        const SolverOptions& options, double tolerance)
     : matrix_(matrix),
-      survey_(survey),
+      scales_(scales),
       options_(options),
       tolerance_(tolerance * options.slack),
       limit_(options.iterations.value_or(most_iterations)),
-      records_(Array<Record>::zeros(survey.coverage.device(), Index{limit_} + 1)),
-      snapshot_(Array<float>::zeros(records_.device(), survey.coverage.size())) {}
+      records_(Array<Record>::zeros(scales.coverage.device(), Index{limit_} + 1)),
+      snapshot_(Array<float>::zeros(records_.device(), scales.coverage.size())) {}
 
 bool Iterations::next(const Array<float>& image) {
   if (count_ == limit_) return false;
   if (count_ % check_interval == 0) {
-    if (settled(image) && !options_.iterations) return false;
+    if (converged(image) && !options_.iterations) return false;
     options_.progress(options_.iterations ? double(count_) / limit_ : fraction_);
   }
   ++count_;
   return true;
 }
 
-bool Iterations::settled(const Array<float>& image) {
-  // Summed as if over rays, so that all who share the operator stop together on any hardware.
-  Array<double> totals(image.device(), term_count<MeasureChange>);
-  matrix_.sum_over_rays(image.size(),
-                        MeasureChange{image.data(), survey_.coverage.data(),
-                                      float(survey_.length / survey_.signal), snapshot_.data()},
-                        totals.data());
-  const std::vector<double> sums = totals.to_host();
+bool Iterations::converged(const Array<float>& image) {
+  const std::vector<double> sums = matrix_.fetch_sum(
+      image.size(), MeasureChange{image.data(), scales_.coverage.data(),
+                                  float(scales_.length / scales_.signal), snapshot_.data()});
   if (!std::isfinite(sums[0])) throw Error("the solver met values beyond single precision");
   if (count_ == 0) return false;
   // An image that explains the data has a size of 1 or more. One of mere noise has none to judge
@@ -47,11 +43,11 @@ bool Iterations::settled(const Array<float>& image) {
 }
 
 Convergence Iterations::history(Convergence convergence) const {
-  convergence.settled = options_.iterations || count_ < limit_;
+  convergence.converged = options_.iterations || count_ < limit_;
   const std::vector<Record> records = records_.to_host();
   for (int i = 1; i <= count_; ++i) {
     const auto [squares, objective] = records[i];
-    convergence.residual.push_back(std::sqrt(squares / survey_.rows));
+    convergence.residual.push_back(std::sqrt(squares / scales_.rows));
     convergence.objective.push_back(objective);
   }
   return convergence;

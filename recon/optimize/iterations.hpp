@@ -10,7 +10,7 @@ class Iterations {
  public:
   /// Unless the options fix a number, stops once five iterations change the image by less than
   /// `tolerance` of its size.
-  Iterations(LinearOperator& matrix, const ProblemScales& survey, const SolverOptions& options,
+  Iterations(LinearOperator& matrix, const ProblemScales& scales, const SolverOptions& options,
              double tolerance);
 
   /// Begins another iteration, unless `image` is final.
@@ -23,10 +23,10 @@ class Iterations {
   [[nodiscard]] Convergence history(Convergence convergence) const;
 
  private:
-  bool settled(const Array<float>& image);
+  bool converged(const Array<float>& image);
 
   LinearOperator& matrix_;
-  const ProblemScales& survey_;
+  const ProblemScales& scales_;
   const SolverOptions& options_;
   double tolerance_;
   int limit_;

@@ -5,7 +5,7 @@
 
 namespace recon {
 
-/// A real matrix on one device, known only by its products. Rows are rays and columns voxels.
+/// A real matrix on one device, known only by its products.
 class LinearOperator {
  public:
   virtual ~LinearOperator() = default;
@@ -27,19 +27,25 @@ class LinearOperator {
   }
 
   /// Adds up body(i) over `count` rows, or groups of rows, into `totals` on the device. Every
-  /// reduction over rays goes through here, so that an operator may hold only a share of them.
+  /// reduction over rows goes through here, so that an operator may hold only a share of them.
   template <class Body>
-  void sum_over_rays(Index count, const Body& body, double* totals) {
+  void sum_over_rows(Index count, const Body& body, double* totals) {
     reduce(device_, count, body, totals);
     add_other_shares(totals, term_count<Body>);
   }
 
-  /// The same over the rows, fetched to the host.
+  /// The same, fetched to the host. Summing an image this way gives every rank the same number, so
+  /// that all stop together on any hardware.
+  template <class Body>
+  std::vector<double> fetch_sum(Index count, const Body& body) {
+    Array<double> totals(device_, term_count<Body>);
+    sum_over_rows(count, body, totals.data());
+    return totals.to_host();
+  }
+
   template <class Body>
   std::vector<double> fetch_sum_over_rows(const Body& body) {
-    Array<double> totals(device_, term_count<Body>);
-    sum_over_rays(rows_, body, totals.data());
-    return totals.to_host();
+    return fetch_sum(rows_, body);
   }
 
  protected:

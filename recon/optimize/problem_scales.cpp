@@ -3,11 +3,11 @@
 namespace recon {
 namespace {
 
-/// The voxels that make a block which several rays pass. In a smaller one, a ray would meet only
+/// The voxels that make a block which several rows pass. In a smaller one, a row would meet only
 /// itself, and the density would grow as the voxels shrink.
 Extent shared_block(const Grid& grid, double rows, double length) {
-  constexpr double rays_per_block = 8;
-  const double side = length * std::pow(rays_per_block / rows, 1.0 / (grid.dimensions - 1));
+  constexpr double rows_per_block = 8;
+  const double side = length * std::pow(rows_per_block / rows, 1.0 / (grid.dimensions - 1));
   Extent block{1, 1, 1};
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     block.at(axis) = int(std::clamp(side / grid.spacing[axis], 1.0, double(grid.size[axis])));

@@ -1,4 +1,4 @@
-// SART, with all rays in one subset: Andersen and Kak, Ultrasonic Imaging 6(1), 1984. It has no
+// SART, with all rows in one subset: Andersen and Kak, Ultrasonic Imaging 6(1), 1984. It has no
 // penalty; stopping early keeps the noise out.
 
 #include "kernels/solvers/sart.hpp"
@@ -9,11 +9,11 @@
 namespace recon {
 namespace {
 
-Solution solve_sart(const LinearProblem& problem, const ProblemScales& survey,
+Solution solve_sart(const LinearProblem& problem, const ProblemScales& scales,
                     const SolverOptions& options, Array<float> image) {
   constexpr double tolerance = 3e-2;
-  // Otherwise a voxel that one ray grazes takes on all of that ray's noise.
-  const auto least_coverage = float(0.25 * survey.density * problem.grid.voxel_volume());
+  // Otherwise a voxel that one row grazes takes on all of that row's noise.
+  const auto least_coverage = float(0.25 * scales.density * problem.grid.voxel_volume());
   LinearOperator& matrix = problem.matrix;
   Array<float> correction(matrix.device(), matrix.rows());
   Array<float> back_projection(matrix.device(), matrix.columns());
@@ -22,12 +22,12 @@ Solution solve_sart(const LinearProblem& problem, const ProblemScales& survey,
   for_each(matrix.device(), matrix.rows(), Weigh{problem.weights.data(), correction.data()});
   matrix.apply_adjoint(correction, coverage);
 
-  Iterations iterations(matrix, survey, options, tolerance);
+  Iterations iterations(matrix, scales, options, tolerance);
   const auto compare_with_data = [&] {
     matrix.apply(image, correction);
-    matrix.sum_over_rays(matrix.rows(),
+    matrix.sum_over_rows(matrix.rows(),
                          sart::Correction{problem.data.data(), problem.weights.data(),
-                                          survey.lengths.data(), correction.data()},
+                                          scales.lengths.data(), correction.data()},
                          iterations.record()->data());
   };
 

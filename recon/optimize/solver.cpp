@@ -28,9 +28,9 @@ Solution solve(std::string_view method, const LinearProblem& problem,
                            ? options.start->clone()
                            : Array<float>::zeros(device, problem.matrix.columns());
   for_each(device, image.size(), Confine{options.bounds, image.data()});
-  const ProblemScales survey(problem);
-  if (survey.rows == 0) return {std::move(image), {}};
-  return solver_method(method).run(problem, survey, options, std::move(image));
+  const ProblemScales scales(problem);
+  if (scales.rows == 0) return {std::move(image), {}};
+  return solver_method(method).run(problem, scales, options, std::move(image));
 }
 
 }  // namespace recon

@@ -11,22 +11,34 @@
 
 namespace recon {
 
+/// Groups of rows that lie side by side, and so share the errors of the model.
+struct RowGroups {
+  Index count = 0;
+  const std::int32_t* first_row = nullptr;  ///< on the device: count + 1 offsets into `rows`
+  const std::int32_t* rows = nullptr;
+  double width = 0;  ///< as a share of a row's sum
+
+  [[nodiscard]] SquaredGroupSums squared_sums(const Array<float>& values) const {
+    return {first_row, rows, values.data()};
+  }
+};
+
 /// A·x ≈ data, for an image x on a grid. The entries of A are lengths, none negative.
 struct LinearProblem {
   LinearOperator& matrix;
   Grid grid;
   const Array<float>& data;
   const Array<float>& weights;  ///< inverse standard deviations, typically 1; 0 drops a row
-  const RayGroups& bundles;     ///< of neighbouring rays, which share the errors of the model
+  RowGroups groups;
 };
 
 struct SolverOptions {
-  std::optional<int> iterations;  ///< unset: until the image settles
+  std::optional<int> iterations;  ///< unset: until the image converges
   std::optional<double> weight;   ///< dimensionless; unset: chosen from the data
   Bounds bounds;
   double negligible = 0;  ///< a value of the image so faint that its projection is never an outlier
   double most_weight = 1;  ///< that errors of the model may call for; noise may call for more
-  double slack = 1;        ///< above 1, an image counts as settled sooner
+  double slack = 1;        ///< above 1, an image counts as converged sooner
   const Array<float>* start = nullptr;  ///< null: zero
   std::function<void(double fraction)> progress = [](double) {};
 };
@@ -37,6 +49,9 @@ struct Solution {
 };
 
 std::vector<std::string> solver_names();
+
+/// The memory that any of the solvers takes beside the operator: 12 floats a row and 14 a column.
+inline double solver_bytes(double rows, double columns) { return 48 * rows + 56 * columns; }
 
 Solution solve(std::string_view method, const LinearProblem& problem, const SolverOptions& options);
 

@@ -6,7 +6,6 @@
 
 #include "recon/optimize/iterations.hpp"
 #include "recon/optimize/method.hpp"
-#include "recon/rays/bundles.hpp"
 
 namespace recon {
 namespace {
@@ -15,51 +14,53 @@ constexpr int denoising_steps = 10;
 constexpr double tolerance = 5e-3;
 
 /// The penalty that a weight of 1 stands for.
-double unit_penalty(const Grid& grid, const ProblemScales& survey) {
-  return 1e-3 * survey.signal * survey.density * survey.length * grid.voxel_volume() /
+double unit_penalty(const Grid& grid, const ProblemScales& scales) {
+  return 1e-3 * scales.signal * scales.density * scales.length * grid.voxel_volume() /
          grid.shortest_side();
 }
 
-/// The penalty at which noise of unit size can no longer raise a feature as wide as a bundle.
-double penalty_per_noise(const Grid& grid, const ProblemScales& survey) {
-  const double feature = bundle_width * survey.length;
-  return 0.55 * std::sqrt(survey.density * std::pow(feature, 3 - grid.dimensions)) *
+/// The penalty at which noise of unit size can no longer raise a feature as wide as a group of
+/// rows.
+double penalty_per_noise(const LinearProblem& problem, const ProblemScales& scales) {
+  const Grid& grid = problem.grid;
+  const double feature = problem.groups.width * scales.length;
+  return 0.55 * std::sqrt(scales.density * std::pow(feature, 3 - grid.dimensions)) *
          grid.voxel_volume() / grid.shortest_side();
 }
 
-/// Without noise most rays fit exactly, and a threshold that followed them would pass off the rays
+/// Without noise most rows fit exactly, and a threshold that followed them would pass off the rows
 /// through small features as outliers. The data's size is no guide if those features are all there
 /// is.
-double least_threshold(const ProblemScales& survey, const SolverOptions& options) {
-  return survey.weight * std::max(0.1 * survey.signal, options.negligible * survey.length);
+double least_threshold(const ProblemScales& scales, const SolverOptions& options) {
+  return scales.weight * std::max(0.1 * scales.signal, options.negligible * scales.length);
 }
 
 double mean_side(const Grid& grid) { return std::pow(grid.voxel_volume(), 1.0 / grid.dimensions); }
 
-/// Limits the steps of voxels that few rays or none pass: the denoising cannot follow long ones.
-double least_curvature(const Grid& grid, const ProblemScales& survey) {
-  const double of_one_ray = survey.weight * survey.weight * mean_side(grid) * survey.length;
-  return std::max(0.1 * survey.typical_curvature, 3 * of_one_ray);
+/// Limits the steps of voxels that few rows or none pass: the denoising cannot follow long ones.
+double least_curvature(const Grid& grid, const ProblemScales& scales) {
+  const double of_one_row = scales.weight * scales.weight * mean_side(grid) * scales.length;
+  return std::max(0.1 * scales.typical_curvature, 3 * of_one_row);
 }
 
 template <int Dimensions>
 class TvSolver {
  public:
-  TvSolver(const LinearProblem& problem, const ProblemScales& survey, const SolverOptions& options,
+  TvSolver(const LinearProblem& problem, const ProblemScales& scales, const SolverOptions& options,
            Array<float> start)
       : problem_(problem),
-        survey_(survey),
+        scales_(scales),
         options_(options),
         gradient_(problem.grid),
-        // AᵀA's condition number is about a ray's length in voxels.
+        // AᵀA's condition number is about a row's length in voxels.
         dual_step_(float((Dimensions == 2 ? 0.9 : 0.6) *
-                         std::sqrt(mean_side(problem.grid) / survey.length))),
+                         std::sqrt(mean_side(problem.grid) / scales.length))),
         image_(std::move(start)) {}
 
   Solution run() {
-    Iterations iterations(problem_.matrix, survey_, options_, tolerance);
-    over_voxels(tv::ChooseSteps<Dimensions>{gradient_, survey_.curvature.data(),
-                                            float(least_curvature(problem_.grid, survey_)),
+    Iterations iterations(problem_.matrix, scales_, options_, tolerance);
+    over_voxels(tv::ChooseSteps<Dimensions>{gradient_, scales_.curvature.data(),
+                                            float(least_curvature(problem_.grid, scales_)),
                                             dual_step_, steps_.data(), flux_steps_.data()});
     compare_with_data(1);
     adapt(iterations.record());
@@ -71,8 +72,8 @@ class TvSolver {
       compare_with_data(tv::relaxation);
       adapt(iterations.record());
     }
-    const tv::State state = state_.fetch(0);
-    const double weight = state.penalty / unit_penalty(problem_.grid, survey_);
+    const tv::TvState state = state_.fetch(0);
+    const double weight = state.penalty / unit_penalty(problem_.grid, scales_);
     return {std::move(image_),
             iterations.history({options_.weight.value_or(weight), state.penalty, state.threshold})};
   }
@@ -98,7 +99,7 @@ class TvSolver {
   void compare_with_data(float relax) {
     LinearOperator& matrix = problem_.matrix;
     matrix.apply(image_, projection_);
-    matrix.sum_over_rays(
+    matrix.sum_over_rows(
         matrix.rows(),
         tv::UpdateRows{state_.data(), problem_.data.data(), problem_.weights.data(), dual_step_,
                        relax, projection_.data(), residual_.data(), dual_.data(), clipped_.data()},
@@ -107,20 +108,19 @@ class TvSolver {
 
   /// The threshold and the penalty follow the residual down, and settle with it.
   void adapt(Record* record) {
-    tv::State* const state = state_.data();
+    tv::TvState* const state = state_.data();
     if (!options_.weight) {
-      problem_.matrix.sum_over_rays(problem_.bundles.size(),
-                                    SquaredGroupSums{{problem_.bundles, clipped_.data()}},
-                                    &state->bundle_squares);
+      problem_.matrix.sum_over_rows(problem_.groups.count, problem_.groups.squared_sums(clipped_),
+                                    &state->group_squares);
     }
     over_voxels(tv::GradientLengths<Dimensions>{gradient_, image_.data(), target_.data()});
     reduce(device_, target_.size(), Values{target_.data()}, &state->variation);
 
-    const double unit = unit_penalty(problem_.grid, survey_);
+    const double unit = unit_penalty(problem_.grid, scales_);
     for_each(device_, 1,
-             tv::Adapt{.rows = survey_.rows,
-                       .least_threshold = least_threshold(survey_, options_),
-                       .penalty_per_noise = penalty_per_noise(problem_.grid, survey_),
+             tv::Adapt{.rows = scales_.rows,
+                       .least_threshold = least_threshold(scales_, options_),
+                       .penalty_per_noise = penalty_per_noise(problem_, scales_),
                        .most_for_shared_noise = options_.most_weight * unit,
                        .fixed_penalty = options_.weight ? *options_.weight * unit : -1,
                        .state = state,
@@ -135,13 +135,14 @@ class TvSolver {
   }
 
   const LinearProblem& problem_;
-  const ProblemScales& survey_;
+  const ProblemScales& scales_;
   const SolverOptions& options_;
   Device device_ = problem_.matrix.device();
   Gradient<Dimensions> gradient_;
   float dual_step_;
-  Array<tv::State> state_{
-      device_, std::array{tv::State{.threshold = float(50 * least_threshold(survey_, options_))}}};
+  Array<tv::TvState> state_{
+      device_,
+      std::array{tv::TvState{.threshold = float(50 * least_threshold(scales_, options_))}}};
 
   Array<float> image_;
   Array<float> relaxed_ = image_.clone();
@@ -156,11 +157,11 @@ class TvSolver {
   Array<float> clipped_ = per_row();
 };
 
-Solution solve_tv(const LinearProblem& problem, const ProblemScales& survey,
+Solution solve_tv(const LinearProblem& problem, const ProblemScales& scales,
                   const SolverOptions& options, Array<float> image) {
   return problem.grid.dimensions == 2
-             ? TvSolver<2>(problem, survey, options, std::move(image)).run()
-             : TvSolver<3>(problem, survey, options, std::move(image)).run();
+             ? TvSolver<2>(problem, scales, options, std::move(image)).run()
+             : TvSolver<3>(problem, scales, options, std::move(image)).run();
 }
 
 }  // namespace

@@ -60,9 +60,9 @@ bool Batcher::next(Batch& batch) {
     int repeats = 0;
     for (Index at = at_; at >= 0; at = next_repeat(at)) ++repeats;
     repeats = std::max(repeats, batch.repeats);
-    const bool new_frame = std::exchange(emitter, geometry_.pair(slot).emitter) != emitter;
-    if (std::ssize(batch.pairs) * repeats >= (new_frame ? capacity_ : 2 * capacity_)) break;
-    if (new_frame) batch.pairs.insert(batch.pairs.end(), gap_, Batch::no_pair);
+    const bool new_gather = std::exchange(emitter, geometry_.pair(slot).emitter) != emitter;
+    if (std::ssize(batch.pairs) * repeats >= (new_gather ? capacity_ : 2 * capacity_)) break;
+    if (new_gather) batch.pairs.insert(batch.pairs.end(), gap_, Batch::no_pair);
     batch.pairs.push_back(at_);
     batch.repeats = repeats;
   }

@@ -6,7 +6,7 @@
 
 namespace recon {
 
-/// Pairs that are picked together: whole frames, unless one frame is too large.
+/// Pairs that are picked together: whole gathers, unless one gather is too large.
 struct Batch {
   static constexpr Index no_pair = -1;  ///< an empty row, which keeps stereo frames apart
 
@@ -43,11 +43,11 @@ class Batcher {
   Index at_;
   Index last_;
   Choice is_wanted_;
-  std::vector<std::int32_t> repeat_after_;  ///< within a shot, or 0; empty without repeats
+  std::vector<std::int32_t> repeat_after_;  ///< within a position, or 0; empty without repeats
   std::vector<bool> is_repeat_;
 };
 
-/// One shot's windows of a batch, on the host.
+/// One scan's windows of a batch, on the host.
 class HostWindows {
  public:
   /// Reads the batch's traces and keeps the part of each around its pulse.

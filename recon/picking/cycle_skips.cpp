@@ -11,7 +11,7 @@ namespace {
 
 constexpr int per_role = 4;
 
-/// Judges the delays of one shot.
+/// Judges the delays of one position.
 class CycleSkipFilter {
  public:
   CycleSkipFilter(const ScanGeometry& geometry, const PairIndex& index, float period)
@@ -80,7 +80,8 @@ SkipCounts repair_skips(const ScanGeometry& geometry, double period, std::span<f
                         std::span<float> sigmas) {
   const PairIndex index(geometry);
   const CycleSkipFilter jury(geometry, index, float(period));
-  const double clean_sigma = std::sqrt(1.05 * least_variance) * period / (2 * std::numbers::pi);
+  const double clean_sigma =
+      std::sqrt(1.05 * least_phase_variance) * period / (2 * std::numbers::pi);
   std::atomic<Index> repaired = 0;
   std::atomic<Index> rejected = 0;
   for (Index first = 0; first < std::ssize(delays); first += geometry.per_position()) {

@@ -140,30 +140,6 @@ double fresnel_width(const ScanGeometry& geometry, const PickPlan& plan) {
 
 }  // namespace
 
-Observations unclipped(std::span<const Link> links, std::span<const TracePick> picks,
-                       float TracePick::*value) {
-  return {links, [&](const Link& link) {
-            return (picks[link.at].flags & pick_clipped) != 0 ? NAN : picks[link.at].*value;
-          }};
-}
-
-bool refer_to_water(const ScanGeometry& geometry, std::span<const Link> through_water,
-                    std::span<TracePick> picks) {
-  const auto spreading = [](double length) { return std::log(length); };
-  const Observations losses = unclipped(through_water, picks, &TracePick::loss);
-  const ElementTerms loss = fit_element_terms(geometry, losses, spreading);
-  constexpr double most_decibels = 0.5;
-  const std::size_t elements = geometry.emitters.size() + geometry.receivers.size();
-  if (losses.links.size() < elements || !(loss.scatter < most_decibels)) return false;
-  const ElementTerms frequency =
-      fit_element_terms(geometry, unclipped(through_water, picks, &TracePick::frequency));
-  for_each_measurement(geometry, [&](Index at, Pair pair) {
-    picks[at].loss -= float(loss(pair, spreading(geometry.length(at))));
-    picks[at].water_frequency = float(frequency(pair));
-  });
-  return true;
-}
-
 void estimate_losses(const ScanGeometry& geometry, const PickPlan& plan,
                      std::span<const TracePick> picks, Readings& readings) {
   const auto tally_at = [&](Index at) { return tally(picks[at], readings.delay[at], plan); };

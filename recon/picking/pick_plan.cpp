@@ -67,14 +67,14 @@ Band choose_band(Spectrum spectrum, const PickSettings& settings, double rate) {
   return {spectrum.centre - half, spectrum.centre + half};
 }
 
-/// Both shots are treated alike, whichever of them is clipped or has spikes.
-void allow_for(const TraceSample& specimen, PickPlan& plan) {
-  plan.limits = {std::fmin(plan.limits.low, specimen.limits().low),
-                 std::fmax(plan.limits.high, specimen.limits().high)};
-  plan.has_spikes |= specimen.had_spikes();
+/// Both scans are treated alike, whichever of them is clipped or has spikes.
+void allow_for(const TraceSample& sample, PickPlan& plan) {
+  plan.limits = {std::fmin(plan.limits.low, sample.limits().low),
+                 std::fmax(plan.limits.high, sample.limits().high)};
+  plan.has_spikes |= sample.had_spikes();
 }
 
-/// A pulse of a specimen.
+/// A pulse of a sample.
 struct Sighting {
   Index row;
   double length;
@@ -83,13 +83,13 @@ struct Sighting {
   bool clipped;
 };
 
-std::vector<Sighting> sight(const TraceSample& specimen, const AnalysedWindows& analysed) {
-  const TraceFormat& format = specimen.format();
+std::vector<Sighting> sight(const TraceSample& sample, const AnalysedWindows& analysed) {
+  const TraceFormat& format = sample.format();
   std::vector<Sighting> sightings;
-  for (Index row = 0; row < specimen.size(); ++row) {
+  for (Index row = 0; row < sample.size(); ++row) {
     const Arrival arrival = analysed.arrivals.data()[row];
     if (!arrival.found) continue;
-    sightings.push_back({row, specimen.lengths()[row],
+    sightings.push_back({row, sample.lengths()[row],
                          format.start_time + arrival.rise / format.sampling_rate, arrival,
                          analysed.clipped.data()[row] != 0});
   }
@@ -234,21 +234,21 @@ PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
   const TraceSource& source = water ? *water : *object;
   const int samples = source.format().samples;
   const double stated_speed = stated_reference(scan).shot_speed;
-  const TraceSample specimen(source, scan.geometry);
-  if (specimen.size() == 0) refuse_silence(source);
+  const TraceSample sample(source, scan.geometry);
+  if (sample.size() == 0) refuse_silence(source);
 
   PickPlan plan{.settings = settings, .rate = source.format().sampling_rate};
-  allow_for(specimen, plan);
+  allow_for(sample, plan);
   if (settings.matched_filter) plan.code = trimmed_code(excitation);
-  plan.blank = settings.blank ? *settings.blank : specimen.end_of_crosstalk(stated_speed);
-  const Spectrum spectrum = find_spectrum(specimen.cleaned(plan), samples);
+  plan.blank = settings.blank ? *settings.blank : sample.end_of_crosstalk(stated_speed);
+  const Spectrum spectrum = find_spectrum(sample.cleaned(plan), samples);
   if (!(spectrum.centre > 0)) refuse_silence(source);
   plan.band = choose_band(spectrum, settings, plan.rate);
   plan.width = std::max(3, int(0.3 / spectrum.spread));  // as for a Gaussian pulse
 
-  const AnalysedWindows analysed = specimen.analyse(plan);
-  std::vector<Sighting> in_water = sight(specimen, analysed);
-  if (std::ssize(in_water) <= specimen.size() / 30) refuse_silence(source);
+  const AnalysedWindows analysed = sample.analyse(plan);
+  std::vector<Sighting> in_water = sight(sample, analysed);
+  if (std::ssize(in_water) <= sample.size() / 30) refuse_silence(source);
   std::vector<Sighting> in_object = in_water;
   plan.speed = choose_speed(scan, in_water, stated_speed);
   // The shortest rays are the likeliest to have missed the object.
@@ -262,7 +262,7 @@ PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
     allow_for(through_object, plan);
     in_object = sight(through_object, through_object.analyse(plan));
   }
-  const double longest = std::ranges::max(specimen.lengths());
+  const double longest = std::ranges::max(sample.lengths());
   size_windows(settings.max_delay.value_or(largest_delay(in_object, longest, plan)),
                std::max(samples, object->format().samples), plan);
   return plan;

@@ -22,7 +22,7 @@ struct ModelPulse {
   bool rings = false;  ///< it fades far more slowly than it rises
 };
 
-/// All that picking one frame needs to know of the others.
+/// All that picking one gather needs to know of the others.
 struct PickPlan {
   PickSettings settings;
   double rate = 0;           ///< Hz

@@ -72,15 +72,16 @@ void pick_traces(const Scan& scan, const PickPlan& plan, Device device, Index fi
       scan, plan, device, {scan.geometry, plan, first, last},
       [&](Index at, const TracePick& pick) { picks[at - first] = pick; }, progress("picking"));
 
-  // A small inclusion can delay a few pulses by more than the survey saw. Where water has no pulse
-  // to show that there should be one, a later pulse is more likely an echo.
+  // A small inclusion can delay a few pulses by more than the sampled traces showed. Where water
+  // has no pulse to show that there should be one, a later pulse is more likely an echo.
   const auto is_lost = [&](Index at) {
     return std::isnan(picks[at - first].delay) && !std::isnan(picks[at - first].water_time);
   };
   const PickPlan wide = plan.widened(scan.signals.object->format().samples);
   if (plan.settings.max_delay || wide.columns <= plan.columns) return;
   // So long a window holds noise that passes for a pulse, but it is unlike the water's.
-  const double most_sigma = std::sqrt(2 * least_variance) / (2 * std::numbers::pi * plan.frequency);
+  const double most_sigma =
+      std::sqrt(2 * least_phase_variance) / (2 * std::numbers::pi * plan.frequency);
   pick_batches(
       scan, wide, device, {scan.geometry, wide, first, last, is_lost},
       [&](Index at, const TracePick& pick) {

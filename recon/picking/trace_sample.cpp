@@ -43,8 +43,8 @@ bool has_spike(std::span<const float> trace) {
 TraceSample::TraceSample(const TraceSource& source, const ScanGeometry& geometry)
     : format_(source.format()) {
   traces_.reserve(std::min(most_traces, source.traces()) * format_.samples);
-  // At first the same pairs however many shots there are, so that a stack is picked as its slices
-  // would be. A scan that is mostly empty is searched more closely.
+  // At first the same pairs however many positions there are, so that a stack is picked as its
+  // slices would be. A scan that is mostly empty is searched more closely.
   Index span = geometry.per_position() >= most_traces ? geometry.per_position() : source.traces();
   for (Index tried = most_traces / run;; tried *= 8, span = source.traces()) {
     traces_.clear();

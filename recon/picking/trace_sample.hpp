@@ -4,7 +4,7 @@
 
 namespace recon {
 
-/// A few hundred whole traces from all over one shot, as floats.
+/// A few hundred whole traces from all over one position, as floats.
 class TraceSample {
  public:
   /// Leaves out traces that were not recorded, and those of elements at one place.
@@ -17,7 +17,7 @@ class TraceSample {
   /// The highest and the lowest value of all, each if some trace has a flat top there.
   [[nodiscard]] SampleLimits limits() const { return limits_; }
 
-  /// Whether many traces had a spike beside their pulse. The specimen is rid of them.
+  /// Whether many traces had a spike beside their pulse. The sample is rid of them.
   [[nodiscard]] bool had_spikes() const { return had_spikes_; }
 
   /// When the disturbance ends that most traces have from the emission on; −∞ without one.

@@ -29,7 +29,7 @@ Filter band_filter(Device device, Band band, double phase) {
   return {device, kernel, {.border = Border::zero}};
 }
 
-ShotView view(const Windows& raw, const AnalysedWindows& analysed) {
+WindowsView view(const Windows& raw, const AnalysedWindows& analysed) {
   return {{analysed.re.data(), analysed.im.data()},
           raw.gates.data(),
           analysed.arrivals.data(),
@@ -78,15 +78,15 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
   Array<float> traces(device_, padded * windows.repeats);
   thread_group::for_each_trace(
       device_, pairs,
-      Level{.raw = windows.samples.data(),
-            .is_int16 = windows.format.type == SampleType::int16,
-            .gates = windows.gates.data(),
-            .columns = columns,
-            .repeats = windows.repeats,
-            .period = int(std::lround(2 / (plan_.band.low + plan_.band.high))),
-            .limits = plan_.limits,
-            .levelled = traces.data(),
-            .clipped = out.clipped.data()});
+      DetrendWindows{.raw = windows.samples.data(),
+                     .is_int16 = windows.format.type == SampleType::int16,
+                     .gates = windows.gates.data(),
+                     .columns = columns,
+                     .repeats = windows.repeats,
+                     .period = int(std::lround(2 / (plan_.band.low + plan_.band.high))),
+                     .limits = plan_.limits,
+                     .levelled = traces.data(),
+                     .clipped = out.clipped.data()});
   if (plan_.has_spikes) traces = despiked(traces, shape.size() * windows.repeats, columns);
   if (windows.repeats > 1) {
     weighted_mean(as_frames(traces, {pairs * windows.repeats, 1, columns}),
@@ -101,14 +101,14 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
   convolve(as_frames(traces, shape), quadrature_, out.im);
 
   thread_group::for_each_trace(device_, pairs,
-                               Detect{.windows = {out.re.data(), out.im.data()},
-                                      .gates = windows.gates.data(),
-                                      .columns = columns,
-                                      .usable_columns = columns - int(plan_.code.size()),
-                                      .width = plan_.width,
-                                      .threshold = float(plan_.settings.threshold),
-                                      .use_aic = plan_.settings.picker == Picker::aic,
-                                      .arrivals = out.arrivals.data()});
+                               DetectArrivals{.windows = {out.re.data(), out.im.data()},
+                                              .gates = windows.gates.data(),
+                                              .columns = columns,
+                                              .usable_columns = columns - int(plan_.code.size()),
+                                              .width = plan_.width,
+                                              .threshold = float(plan_.settings.threshold),
+                                              .use_aic = plan_.settings.picker == Picker::aic,
+                                              .arrivals = out.arrivals.data()});
   return out;
 }
 
@@ -137,20 +137,20 @@ Array<TracePick> WindowPicker::pick(const Windows& object, const Windows* water)
   Array<TracePick> picks(device_, object.gates.size());
   thread_group::for_each_trace(
       device_, picks.size(),
-      Compare{.object = view(object, in_object),
-              .water = water != nullptr ? view(*water, in_water) : ShotView{},
-              .model = {{model_re_.data(), model_im_.data()},
-                        int(model_re_.size()) - thread_group::lanes,
-                        plan_.model.arrival},
-              .is_model_clipped = plan_.model.is_clipped,
-              .pulses_ring = plan_.model.rings,
-              .disparity = disparity.data(),
-              .columns = plan_.columns,
-              .width = plan_.width,
-              .spread = float(4 * quarter_turn * plan_.spread / plan_.rate),
-              .rate = float(plan_.rate),
-              .picker = plan_.settings.picker,
-              .picks = picks.data()});
+      CompareArrivals{.object = view(object, in_object),
+                      .water = water != nullptr ? view(*water, in_water) : WindowsView{},
+                      .model = {{model_re_.data(), model_im_.data()},
+                                int(model_re_.size()) - thread_group::lanes,
+                                plan_.model.arrival},
+                      .is_model_clipped = plan_.model.is_clipped,
+                      .pulses_ring = plan_.model.rings,
+                      .disparity = disparity.data(),
+                      .columns = plan_.columns,
+                      .width = plan_.width,
+                      .spread = float(4 * quarter_turn * plan_.spread / plan_.rate),
+                      .rate = float(plan_.rate),
+                      .picker = plan_.settings.picker,
+                      .picks = picks.data()});
   return picks;
 }
 

@@ -8,7 +8,7 @@
 
 namespace recon {
 
-/// Raw windows of one shot on a device: for each pair, `repeats` rows of the plan's columns.
+/// Raw windows of one scan on a device: for each pair, `repeats` rows of the plan's columns.
 struct Windows {
   TraceFormat format;  ///< of the traces that they were cut from
   int repeats = 1;

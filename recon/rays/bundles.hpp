@@ -2,6 +2,7 @@
 
 #include "kernels/rays/ray_groups.hpp"
 #include "recon/geometry/ray_set.hpp"
+#include "recon/optimize/solver.hpp"
 
 namespace recon {
 
@@ -23,5 +24,10 @@ struct Neighbourhoods {
 
 /// Groups the rays that run side by side: those whose ends fall in the same two cubes.
 RayGroups bundle_rays(Device device, const RaySet& rays);
+
+/// The bundles as a solver takes them.
+inline RowGroups row_groups(const RayGroups& bundles) {
+  return {bundles.size(), bundles.first_row.data(), bundles.rows.data(), bundle_width};
+}
 
 }  // namespace recon

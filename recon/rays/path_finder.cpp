@@ -25,16 +25,19 @@ std::string failure_warning(Index rays, Index slice) {
       rays, slice);
 }
 
-double least_field_bytes(Device device, const Grid& lattice) {
-  return TimeFields::bytes_per_group(device, lattice.size);
-}
-
-double ample_field_bytes(Device device, const Grid& lattice, Index sources) {
+double field_bytes(Device device, const Grid& lattice, const RaySet& rays, double left) {
   constexpr Index blocks_that_fill_a_gpu = 264;
   const Index groups =
-      std::min<Index>(ceil_div<Index>(sources, TimeFields::lanes(device)),
+      std::min<Index>(ceil_div<Index>(std::ssize(rays.points), TimeFields::lanes(device)),
                       device.is_cpu() ? 2 * thread_count() : blocks_that_fill_a_gpu);
-  return double(groups) * least_field_bytes(device, lattice);
+  const double each = TimeFields::bytes_per_group(device, lattice.size);
+  return std::clamp(left / 2, each, double(groups) * each);
+}
+
+double field_seconds(const RaySet& rays, const Grid& lattice) {
+  constexpr double seconds_per_node = 3e-8;
+  // At most half of the points need fields: the emitters or the receivers, whichever are fewer.
+  return 0.5 * double(rays.points.size()) * double(lattice.voxels()) * seconds_per_node;
 }
 
 PathFinder::PathFinder(Device device, const RaySet& rays, const Grid& lattice, double field_bytes)
@@ -44,7 +47,8 @@ PathFinder::PathFinder(Device device, const RaySet& rays, const Grid& lattice, d
                        const std::vector<std::int32_t>& ranks)
     : lattice_(lattice),
       batch_(TimeFields::lanes(device) *
-             std::max<Index>(1, Index(field_bytes / least_field_bytes(device, lattice)))),
+             std::max<Index>(
+                 1, Index(field_bytes / TimeFields::bytes_per_group(device, lattice.size)))),
       points_(device, rays.points),
       groups_(Array<RayEnds>(device, rays.ends), Array<std::int32_t>(device, ranks), true),
       knots_(Array<Knots>::zeros(device, groups_.size())) {

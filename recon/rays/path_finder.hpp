@@ -6,9 +6,12 @@
 
 namespace recon {
 
-/// The bytes of travel-time fields that keep a device busy, and the fewest that it can work with.
-double ample_field_bytes(Device device, const Grid& lattice, Index sources);
-double least_field_bytes(Device device, const Grid& lattice);
+/// The bytes of travel-time fields to work with: enough to keep the device busy, if that takes no
+/// more than half of what is `left`.
+double field_bytes(Device device, const Grid& lattice, const RaySet& rays, double left);
+
+/// Of one CPU thread, for all fields once.
+double field_seconds(const RaySet& rays, const Grid& lattice);
 
 std::string failure_warning(Index rays, Index slice);
 

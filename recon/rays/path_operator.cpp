@@ -8,6 +8,7 @@
 #include "kernels/refraction/path_segments.hpp"
 #include "kernels/refraction/radial_filter.hpp"
 #include "kernels/runtime/primitives.hpp"
+#include "kernels/solvers/common.hpp"
 #include "recon/rays/ray_operator.hpp"
 
 namespace recon {
@@ -28,9 +29,9 @@ RadialFilter fresnel_filter(const Grid& grid, double squared_radius) {
           }};
 }
 
-/// The legs of one band, as straight rays.
+/// The segments of one band, as straight rays.
 struct PathSegments {
-  Array<Index> offsets;  ///< of each path's first leg
+  Array<Index> offsets;  ///< of each path's first segment
   Array<float> values;
   std::unique_ptr<Products> products;
 
@@ -42,7 +43,8 @@ struct PathSegments {
     for_each(device, paths, CountPathSegments{band, offsets.data()}, paths_per_task);
     const Index count = counts_to_offsets(offsets);
     if (2 * count > std::numeric_limits<std::int32_t>::max()) {
-      throw Error("{} legs of bent rays are too many to count in 32 bits; use fewer rays", count);
+      throw Error("{} segments of bent rays are too many to count in 32 bits; use fewer rays",
+                  count);
     }
     values = Array<float>(device, count);
     Array<Point> points(device, 2 * count);
@@ -53,7 +55,7 @@ struct PathSegments {
              paths_per_task);
 
     const Tracer tracer{straight_model_index(segment_model), grid, points.data(), ends.data()};
-    // The ranks ascend, so the groups are the legs in their own order.
+    // The ranks ascend, so the groups are the segments in their own order.
     products = storage == "matrix" ? sparse_products(trace_matrix(device, tracer, count))
                                    : tiled_products(tracer, RayGroups(ends, ranks, false));
   }

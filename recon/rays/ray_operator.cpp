@@ -5,7 +5,6 @@
 #include "kernels/rays/tiled_rays.hpp"
 #include "kernels/rays/trace_matrix.hpp"
 #include "recon/geometry/spatial_order.hpp"
-#include "recon/optimize/distributed_operator.hpp"
 
 namespace recon {
 namespace {
@@ -85,7 +84,7 @@ std::unique_ptr<LinearOperator> ray_operator(Device device, const RaySet& rays, 
   } else {
     products = tiled_products(tracer, std::move(distinct));
   }
-  return shared(product_operator(device, rays.size(), grid.voxels(), std::move(products)), rays);
+  return product_operator(device, rays.size(), grid.voxels(), std::move(products));
 }
 
 }  // namespace recon

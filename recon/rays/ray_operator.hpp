@@ -8,7 +8,7 @@
 #include "kernels/sparse/sparse.hpp"
 #include "recon/geometry/ray_set.hpp"
 #include "recon/optimize/linear_operator.hpp"
-#include "recon/settings.hpp"
+#include "recon/rays/ray_settings.hpp"
 
 namespace recon {
 

@@ -28,16 +28,16 @@ Grid lattice_around(const RaySet& rays, const Grid& grid, double spacing) {
   return lattice;
 }
 
-RefractionScales refraction_scales(const Measurements& measurements, const Grid& grid,
-                                   const RaySettings& settings) {
-  const double frequency = settings.frequency.value_or(measurements.frequency);
+RefractionScales refraction_scales(const RaySet& rays, double speed, double scan_frequency,
+                                   const Grid& grid, const RaySettings& settings) {
+  const double frequency = settings.frequency.value_or(scan_frequency);
   if (frequency == 0 && settings.model == fresnel_model) {
     throw InputError(
         "rays.model: fresnel needs the pulse's frequency, which the scan does not state; set "
         "rays.frequency, such as `1 MHz`, or use the model bent");
   }
-  const double length = ray_statistics(measurements.rays).mean_length;
-  RefractionScales scales{frequency > 0 ? measurements.reference_speed / frequency : 0};
+  const double length = ray_statistics(rays).mean_length;
+  RefractionScales scales{frequency > 0 ? speed / frequency : 0};
   if (scales.wavelength > length) {
     throw InputError(
         "a pulse of {:g} Hz has a wavelength of {:.3g} m, more than the rays' {:.3g} m; set "
@@ -53,7 +53,7 @@ RefractionScales refraction_scales(const Measurements& measurements, const Grid&
         scales.smoothing, length);
   }
   const double voxel = std::pow(grid.voxel_volume(), 1.0 / grid.dimensions);
-  scales.lattice = lattice_around(measurements.rays, grid, std::max(voxel, 0.5 * scales.smoothing));
+  scales.lattice = lattice_around(rays, grid, std::max(voxel, 0.5 * scales.smoothing));
   return scales;
 }
 

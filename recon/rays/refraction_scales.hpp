@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/geometry/grid.hpp"
-#include "recon/settings.hpp"
-#include "recon/traveltime/measurements.hpp"
+#include "recon/geometry/ray_set.hpp"
+#include "recon/rays/ray_settings.hpp"
 
 namespace recon {
 
@@ -14,8 +14,8 @@ struct RefractionScales {
 };
 
 /// InputError when the model needs a frequency and has none, or one that makes no sense.
-RefractionScales refraction_scales(const Measurements& measurements, const Grid& grid,
-                                   const RaySettings& settings);
+RefractionScales refraction_scales(const RaySet& rays, double speed, double scan_frequency,
+                                   const Grid& grid, const RaySettings& settings);
 
 /// Equal cubes of `spacing` whose centres span the grid and the rays. They grow where a small grid
 /// in a wide array would need too many.

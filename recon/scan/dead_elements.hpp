@@ -20,7 +20,7 @@ enum SlotState : std::uint8_t {
 struct DeadElements {
   std::vector<int> emitters;
   std::vector<int> receivers;
-  Index pairs = 0;  ///< of distinct elements, in one shot, that are lost with them
+  Index pairs = 0;  ///< of distinct elements, at one position, that are lost with them
 };
 
 DeadElements find_dead_elements(const Layout& layout, std::span<const std::uint8_t> states);

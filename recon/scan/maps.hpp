@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "kernels/geometry/vec3.hpp"
@@ -24,19 +26,59 @@ struct Axes {
   }
 };
 
-/// A reconstruction, or the phantom that it is compared with. In memory x runs fastest.
+/// One quantity at every voxel, with x running fastest.
+struct Field {
+  std::string name;    ///< as files spell it, such as "sound_speed"
+  std::string unit;    ///< as files spell it
+  double outside = 0;  ///< its value in the medium around the maps
+  std::vector<float> values;
+};
+
+/// A field's name as a heading, such as "Sound speed".
+inline std::string title_of(std::string name) {
+  std::ranges::replace(name, '_', ' ');
+  name.at(0) = char(std::toupper(name[0]));
+  return name;
+}
+
+inline Field sound_speed_field(double reference_speed, std::vector<float> values) {
+  return {"sound_speed", "m/s", reference_speed, std::move(values)};
+}
+
+/// Above the reference medium's.
+inline Field attenuation_field(std::vector<float> values) {
+  return {"attenuation", "dB/(cm MHz)", 0, std::move(values)};
+}
+
+/// A reconstruction, or the phantom that it is compared with. Writers, figures and metrics take
+/// whatever fields there are; the first is the main one.
 struct Maps {
   Axes axes;
-  double reference_speed = 0;      ///< m/s, of the medium around the maps
-  std::vector<float> sound_speed;  ///< m/s
-  std::vector<float> attenuation;  ///< dB/(cm·MHz) above the reference medium; may be empty
+  std::vector<Field> fields;
+
+  /// Does nothing for a field without values.
+  void add(Field field) {
+    if (!field.values.empty()) fields.push_back(std::move(field));
+  }
+
+  /// Null when there is none of that name.
+  [[nodiscard]] const Field* find(std::string_view name) const {
+    const auto found = std::ranges::find(fields, name, &Field::name);
+    return found == fields.end() ? nullptr : &*found;
+  }
+
+  /// The values of a field; none when it is absent.
+  [[nodiscard]] const std::vector<float>& operator[](std::string_view name) const {
+    static const std::vector<float> none;
+    return find(name) != nullptr ? find(name)->values : none;
+  }
 };
 
 /// Labels below this are not scored: 0 is the reference medium and 1 is skin.
 inline constexpr int first_scored_label = 2;
 
 struct Truth {
-  Maps maps;  ///< with a reference speed of 0 when the scan states none
+  Maps maps;  ///< the speed outside is 0 when the scan states none
   std::vector<std::uint16_t> labels;
 };
 

@@ -81,8 +81,7 @@ Reference stated_reference(const Scan& scan) {
   return reference;
 }
 
-Reference find_reference(const Scan& scan, const Layout& layout) {
-  const Readings& readings = scan.readings;
+Reference find_reference(const Scan& scan, const Readings& readings, const Layout& layout) {
   Reference reference = stated_medium(scan);
   const bool uses_tof = readings.delay.empty();
   const auto check_and_fit = [&](const char* dataset, const std::vector<double>& speeds) {

@@ -22,6 +22,6 @@ Reference stated_reference(const Scan& scan);
 
 /// The speed that the scan states, else that of its temperature, else the commonest along its rays.
 /// InputError when the times, the positions and that speed cannot all be in SI units.
-Reference find_reference(const Scan& scan, const Layout& layout);
+Reference find_reference(const Scan& scan, const Readings& readings, const Layout& layout);
 
 }  // namespace recon

@@ -25,7 +25,8 @@ struct Readings {
 inline constexpr const char* speed_place =
     "/reference/sound_speed (input.reference.sound_speed in a config)";
 
-/// A scan as its file states it, in SI units. Readers check its shapes; `measure` its values.
+/// A scan as its file states it, in SI units. Readers check its shapes, and `measure` its values.
+/// No stage changes it: each takes it by const reference and returns what it found.
 struct Scan {
   std::string name = "scan";                         ///< what messages call it
   std::string unit_place = "the `units` attribute";  ///< where messages say that a unit is stated

@@ -21,7 +21,7 @@ struct TraceFormat {
 };
 
 /// A-scans that need not fit in memory: one trace for each of the scan's measurements, in their
-/// order. Consecutive traces of one emitter make a frame.
+/// order. Consecutive traces of one emitter make a gather.
 class TraceSource {
  public:
   virtual ~TraceSource() = default;
@@ -32,8 +32,8 @@ class TraceSource {
   [[nodiscard]] virtual Index traces() const = 0;
 
   /// Fills `samples`, of format().type, with `count` traces from `first` on. One that was not
-  /// recorded is all zero or NaN. Most reads are of whole frames, in ascending order. They may come
-  /// from any thread, but never two at once, not even to two sources.
+  /// recorded is all zero or NaN. Most reads are of whole gathers, in ascending order. They may
+  /// come from any thread, but never two at once, not even to two sources.
   virtual void read(Index first, Index count, void* samples) const = 0;
 
   /// Whether `read` may be called by several threads at once after all.
@@ -49,7 +49,8 @@ class TraceSource {
 /// The raw data of a scan.
 struct Signals {
   std::shared_ptr<const TraceSource> object;
-  /// The water shot, or null. It has the object's traces, or those of one shot to serve for all.
+  /// The water shot, or null. It has the object's traces, or those of one position to serve for
+  /// all.
   std::shared_ptr<const TraceSource> water;
   /// The coded excitation at the traces' rate, to compress them with; empty for a plain pulse.
   std::vector<double> excitation;

@@ -6,13 +6,13 @@
 namespace recon {
 namespace {
 
-struct Unit {
+struct LikelyUnit {
   const char* name;
   double size;
 };
 
-constexpr Unit time_units[] = {{"s", 1}, {"ms", 1e-3}, {"µs", 1e-6}, {"ns", 1e-9}};
-constexpr Unit length_units[] = {{"m", 1}, {"mm", 1e-3}, {"cm", 1e-2}};
+constexpr LikelyUnit time_units[] = {{"s", 1}, {"ms", 1e-3}, {"µs", 1e-6}, {"ns", 1e-9}};
+constexpr LikelyUnit length_units[] = {{"m", 1}, {"mm", 1e-3}, {"cm", 1e-2}};
 
 constexpr double widest_contrast = 8;  // sound wood against decayed is about 5
 constexpr double largest_scanner = 5;  // m; a larger array may be a scanner given in mm
@@ -28,9 +28,9 @@ bool is_plausible(double speed, double expected) {
 /// The units that would make the speed plausible, as a sentence; empty when none would.
 std::string likely_units(double implied, double expected, double array_size) {
   std::string text;
-  for (const Unit length : length_units) {
+  for (const LikelyUnit length : length_units) {
     if (length.size != 1 && array_size < largest_scanner) break;
-    for (const Unit time : time_units) {
+    for (const LikelyUnit time : time_units) {
       const double speed = implied * length.size / time.size;
       if (!is_plausible(speed, expected)) continue;
       // What was stated rightly has been converted, so only a change of unit is named.
@@ -47,7 +47,7 @@ std::string likely_units(double implied, double expected, double array_size) {
 
 /// The largest unit in which `value` is a small part of `limit` seconds.
 const char* likely_time_unit(double value, double limit) {
-  for (const Unit unit : time_units) {
+  for (const LikelyUnit unit : time_units) {
     if (value * unit.size < 0.2 * limit) return unit.name;
   }
   return "ps";
@@ -106,9 +106,8 @@ void check_delays(const Scan& scan, const Layout& layout, double speed) {
   }
 }
 
-void check_bounds(const SolverSettings& solver, double speed) {
-  if (!solver.bounds) return;
-  const auto [lowest, highest] = *solver.bounds;
+void check_bounds(std::array<double, 2> bounds, double speed) {
+  const auto [lowest, highest] = bounds;
   if (is_plausible(std::clamp(speed, lowest, highest), speed)) return;
   throw InputError(
       "solver.bounds: {:g} to {:g} m/s is far from the scan's reference of {:.4g} m/s; a bare "
@@ -116,7 +115,8 @@ void check_bounds(const SolverSettings& solver, double speed) {
       lowest, highest, speed);
 }
 
-void check_sigma_and_frequency(const Scan& scan, double typical_sigma, double crossing_time) {
+void check_sigma_and_frequency(const Scan& scan, const Readings& readings, double typical_sigma,
+                               double crossing_time) {
   if (typical_sigma > crossing_time) {
     throw InputError(
         "{}: /sigma is typically {:.3g} s, more than the {:.3g} s that a pulse needs to cross the "
@@ -124,8 +124,8 @@ void check_sigma_and_frequency(const Scan& scan, double typical_sigma, double cr
         scan.name, typical_sigma, crossing_time,
         likely_time_unit(typical_sigma, 0.05 * crossing_time), scan.unit_place);
   }
-  const double frequency = scan.readings.loss_frequency;
-  if (!scan.readings.loss.empty() && !(frequency * crossing_time > 0.1 && frequency < HUGE_VAL)) {
+  const double frequency = readings.loss_frequency;
+  if (!readings.loss.empty() && !(frequency * crossing_time > 0.1 && frequency < HUGE_VAL)) {
     throw InputError(
         "{}: the attribute `frequency` of /loss is {:g} Hz, a wave far longer than the array; "
         "give it in Hz, not MHz",

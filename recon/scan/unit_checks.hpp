@@ -4,7 +4,6 @@
 
 #include "recon/scan/layout.hpp"
 #include "recon/scan/scan.hpp"
-#include "recon/settings.hpp"
 
 // Each throws an InputError that names the likely unit when numbers cannot be in SI units.
 
@@ -17,10 +16,11 @@ void check_implied_speed(const Scan& scan, const Layout& layout, std::string_vie
 /// Delays must be of the order of the travel times at most.
 void check_delays(const Scan& scan, const Layout& layout, double speed);
 
-/// So must sigma, and the period of the losses' frequency.
-void check_sigma_and_frequency(const Scan& scan, double typical_sigma, double crossing_time);
+/// Sigma, and the period of the losses' frequency, must be well below the time to cross the array.
+void check_sigma_and_frequency(const Scan& scan, const Readings& readings, double typical_sigma,
+                               double crossing_time);
 
-/// The bounds must come within a few times the reference speed.
-void check_bounds(const SolverSettings& solver, double speed);
+/// The lowest and the highest speed allowed must come within a few times the reference speed.
+void check_bounds(std::array<double, 2> bounds, double speed);
 
 }  // namespace recon

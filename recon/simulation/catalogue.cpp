@@ -68,24 +68,24 @@ Bodies resolution() {
 
 Bodies water() { return {}; }
 
-struct Entry {
+struct CatalogueEntry {
   const char* name;
   Bodies (*make)();
 };
 
-constexpr Entry catalogue[] = {
+constexpr CatalogueEntry catalogue[] = {
     {"breast", breast}, {"shepp_logan", shepp_logan}, {"resolution", resolution}, {"none", water}};
 
 }  // namespace
 
 std::vector<std::string> phantom_names() {
   std::vector<std::string> names;
-  for (const Entry& entry : catalogue) names.emplace_back(entry.name);
+  for (const CatalogueEntry& entry : catalogue) names.emplace_back(entry.name);
   return names;
 }
 
 std::vector<Ellipsoid> named_phantom(const std::string& name, Point center, double radius) {
-  for (const Entry& entry : catalogue) {
+  for (const CatalogueEntry& entry : catalogue) {
     if (name != entry.name) continue;
     Bodies bodies = entry.make();
     for (Ellipsoid& body : bodies) {

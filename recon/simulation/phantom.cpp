@@ -66,11 +66,10 @@ Phantom::Integrals Phantom::integrate(Point from, Point to) const {
 
 Truth Phantom::sample(Axes axes) const {
   const Extent size = axes.size();
-  Truth truth{{std::move(axes), medium_speed_, large_vector(volume(size), float(medium_speed_)),
-               large_vector<float>(attenuates() ? volume(size) : 0)},
-              large_vector<std::uint16_t>(volume(size))};
-  Maps& maps = truth.maps;
-  const auto& centres = maps.axes.centres;
+  std::vector speed = large_vector(volume(size), float(medium_speed_));
+  std::vector attenuation = large_vector<float>(attenuates() ? volume(size) : 0);
+  Truth truth{{std::move(axes)}, large_vector<std::uint16_t>(volume(size))};
+  const auto& centres = truth.maps.axes.centres;
 #pragma omp parallel for schedule(guided)
   for (Index row = 0; row < Index{size.y} * size.z; ++row) {
     std::vector<Chord> chords;
@@ -79,12 +78,14 @@ Truth Phantom::sample(Axes axes) const {
       Index x = std::ranges::upper_bound(centres[0], chord.enter) - centres[0].begin();
       for (; x < size.x && centres[0][x] < chord.leave; ++x) {
         const Index at = row * size.x + x;
-        maps.sound_speed[at] = float(chord.body->sound_speed);
-        if (!maps.attenuation.empty()) maps.attenuation[at] = float(chord.body->attenuation);
+        speed[at] = float(chord.body->sound_speed);
+        if (!attenuation.empty()) attenuation[at] = float(chord.body->attenuation);
         truth.labels[at] = chord.body->label;
       }
     }
   }
+  truth.maps.add(sound_speed_field(medium_speed_, std::move(speed)));
+  truth.maps.add(attenuation_field(std::move(attenuation)));
   return truth;
 }
 

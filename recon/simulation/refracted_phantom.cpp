@@ -1,8 +1,10 @@
 #include "recon/simulation/refracted_phantom.hpp"
 
+#include "recon/core/context.hpp"
 #include "recon/geometry/default_grid.hpp"
 #include "recon/rays/path_operator.hpp"
-#include "recon/traveltime/inversion_plan.hpp"
+#include "recon/rays/ray_cost.hpp"
+#include "recon/rays/refraction_scales.hpp"
 
 namespace recon {
 namespace {
@@ -21,10 +23,11 @@ std::array<std::vector<float>, 2> sample_slice(const Phantom& phantom, const Lay
   Axes axes = layout.axes(grid);
   const std::vector<double>& heights = layout.geometry().slice_z;
   if (!heights.empty()) axes.centres[2] = {heights[slice]};
-  Maps maps = phantom.sample(std::move(axes)).maps;
-  for (float& value : maps.sound_speed) value = float(1.0 / value - 1 / maps.reference_speed);
-  for (float& value : maps.attenuation) value *= 100;
-  return {std::move(maps.sound_speed), std::move(maps.attenuation)};
+  const Maps maps = phantom.sample(std::move(axes)).maps;
+  std::array values{maps["sound_speed"], maps["attenuation"]};
+  for (float& value : values[0]) value = float(1.0 / value - 1 / maps.fields[0].outside);
+  for (float& value : values[1]) value *= 100;
+  return values;
 }
 
 }  // namespace
@@ -36,12 +39,21 @@ RefractedIntegrals refracted_integrals(const Phantom& phantom, const Layout& lay
   RefractedIntegrals result{std::vector<float>(count), std::vector<float>(count)};
   const std::vector<Index> slots = slots_with_rays(layout);
   if (slots.empty()) return result;
-  const Measurements scan{.rays = layout.rays(slots), .reference_speed = medium_speed};
-  const double spacing = settings.spacing.value_or(0.5 * choose_grid(scan.rays, {}).spacing.x);
-  const Grid grid = choose_grid(scan.rays, {.spacing = Point{spacing, spacing, spacing}});
-  const Plan plan = plan_paths(scan, grid, layout.slices(), settings.device);
-  const Device device = plan.device;
-  PathFinder finder(device, scan.rays, plan.refraction->lattice, plan.field_bytes);
+  const RaySet rays = layout.rays(slots);
+  const double spacing = settings.spacing.value_or(0.5 * choose_grid(rays, {}).spacing.x);
+  const Grid grid = choose_grid(rays, {.spacing = Point{spacing, spacing, spacing}});
+  const Grid lattice = refraction_scales(rays, medium_speed, 0, grid, {bent_model}).lattice;
+  const auto passes = double(layout.slices());
+  const Context context{.device = settings.device};
+  const Device device = context.device_for(cpu_seconds(
+      RayCost(cpu, rays, grid, segment_model), passes, passes * field_seconds(rays, lattice)));
+  const auto bytes_with = [&, cost = RayCost(device, rays, grid, segment_model)](double fields) {
+    return cost.path_bytes(1, lattice, fields, "on_the_fly");
+  };
+  const double fields =
+      field_bytes(device, lattice, rays, context.available_bytes(device) - bytes_with(0));
+  context.require_bytes(device, bytes_with(fields), "raise rays.spacing");
+  PathFinder finder(device, rays, lattice, fields);
 
   for (Index slice = 0; slice < layout.slices(); ++slice) {
     observer.progress("tracing rays", double(slice) / double(layout.slices()));
@@ -55,7 +67,7 @@ RefractedIntegrals refracted_integrals(const Phantom& phantom, const Layout& lay
     };
     keep(result.delay);
     if (attenuation.empty()) continue;
-    const auto matrix = path_operator(finder, grid, {}, plan.rays.storage);
+    const auto matrix = path_operator(finder, grid, {}, "on_the_fly");
     const double failed = matrix->fetch_sum_over_rows(finder.failures(nullptr))[0];
     if (failed > 0) observer.warn(failure_warning(Index(failed), slice));
     matrix->apply(Array<float>(device, attenuation), per_ray);

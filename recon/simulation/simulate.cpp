@@ -1,7 +1,7 @@
 #include "recon/simulation/simulate.hpp"
 
 #include "kernels/runtime/large_vector.hpp"
-#include "recon/core/host_memory.hpp"
+#include "recon/core/context.hpp"
 #include "recon/core/random.hpp"
 #include "recon/core/statistics.hpp"
 #include "recon/scan/reference_medium.hpp"

@@ -1,54 +1,50 @@
 #pragma once
 
 #include "kernels/refraction/radial_filter.hpp"
-#include "recon/optimize/solver.hpp"
+#include "recon/optimize/objective.hpp"
 #include "recon/rays/path_operator.hpp"
 #include "recon/traveltime/inversion_plan.hpp"
+#include "recon/traveltime/quantities.hpp"
 
 namespace recon {
 
-/// Solves along paths that depend on the image, by Gauss-Newton steps: trace, solve, and again.
-class RefractedSolver {
+/// The weighted mean size of the delays' residuals, in s, along paths that bend through the image
+/// of the slowness. By Fermat's principle, its derivative is that along the fixed paths.
+class BentRayObjective final : public Objective {
  public:
-  RefractedSolver(const Measurements& measurements, const Grid& grid, const Plan& plan,
-                  std::string method, const RayGroups& bundles);
+  /// Keeps references to the delays and the communicator.
+  BentRayObjective(const Measurements& measurements, const WeightedData& delays, const Grid& grid,
+                   const InversionPlan& plan, RowGroups bundles, Communicator& communicator);
 
-  /// Improves a straight-ray solution for the slowness, and leaves the paths at those of the
-  /// result. No step is kept that fits the delays worse along its own paths.
-  [[nodiscard]] Solution refine(Solution straight, const Array<float>& delays,
-                                const Array<float>& weights, SolverOptions options);
+  double value(const Array<float>& image) override;
+  [[nodiscard]] Array<float> gradient() const override;
+  [[nodiscard]] std::optional<LinearProblem> linearisation() const override {
+    return LinearProblem{*matrix_, grid_, data_, delays_.weights, bundles_};
+  }
 
   /// Along the present paths.
-  [[nodiscard]] Solution solve(const Array<float>& data, const Array<float>& weights,
-                               const SolverOptions& options) const;
   [[nodiscard]] LinearOperator& matrix() const { return *matrix_; }
 
-  /// What is left of the delays for matrix() to explain, once the paths' detours are paid for.
+  /// What is left of delays for matrix() to explain, once the paths' extra length is allowed for.
   [[nodiscard]] Array<float> without_detours(const Array<float>& delays) const;
 
+  /// The rays whose path never reached its source.
+  [[nodiscard]] Index failed_rays() const;
+
  private:
-  struct Fit {
-    double misfit;  ///< s, the weighted mean size of the residuals
-    Index failed_rays;
-  };
-
-  /// Moves the paths to those through `image`.
-  Fit retrace(const Array<float>& image, const Array<float>& delays, const Array<float>& weights);
-
-  /// From one image to another, relative to its size, where the rays are.
-  [[nodiscard]] double change(Array<float> from, const Array<float>& to,
-                              const Array<float>& weights) const;
-
-  const RaySet& rays_;
+  const WeightedData& delays_;
   Grid grid_;
-  RaySettings settings_;
-  std::string method_;
-  const RayGroups& bundles_;
+  std::string storage_;
+  RowGroups bundles_;
+  Communicator& communicator_;
   double reference_speed_;
   PathKernel kernel_;
   RadialFilter smooth_;
   PathFinder finder_;
   std::unique_ptr<LinearOperator> matrix_;
+  Array<float> data_;
+  Array<float> slopes_;  ///< of the summed misfit, by each ray's modelled delay
+  double total_weight_ = 0;
 };
 
 }  // namespace recon

@@ -21,20 +21,20 @@ Measurements without_rays(const Measurements& whole) {
 /// No bundle is split, so the weight comes out as in one process.
 class Owners {
  public:
-  Owners(const RaySet& rays, const Communicator& team)
+  Owners(const RaySet& rays, const Communicator& communicator)
       : cubes_(rays), of_cube_(rays.points.size()) {
     std::vector<Index> load(of_cube_.size());
     for (const RayEnds ray : rays.ends) ++load[cubes_.source(ray)];
     Index before = 0;
-    std::vector<bool> employed(team.size());
+    std::vector<bool> employed(communicator.size());
     for (std::size_t cube = 0; cube < load.size(); before += load[cube++]) {
       if (load[cube] == 0) continue;
-      of_cube_[cube] = int((before + load[cube] / 2) * team.size() / rays.size());
+      of_cube_[cube] = int((before + load[cube] / 2) * communicator.size() / rays.size());
       employed[of_cube_[cube]] = true;
     }
-    if (const auto count = std::ranges::count(employed, true); count < team.size()) {
+    if (const auto count = std::ranges::count(employed, true); count < communicator.size()) {
       throw InputError("this scan's emitters keep only {} of the {} ranks busy; start fewer", count,
-                       team.size());
+                       communicator.size());
     }
   }
 
@@ -45,14 +45,14 @@ class Owners {
   std::vector<int> of_cube_;
 };
 
-Measurements own_rays(const Measurements& whole, const Owners& owner, Communicator& team) {
+Measurements own_rays(const Measurements& whole, const Owners& owner, Communicator& communicator) {
   std::vector<std::int32_t> rows;
   for (std::int32_t row = 0; row < whole.rays.size(); ++row) {
-    if (owner(whole.rays.ends[row]) == team.rank()) rows.push_back(row);
+    if (owner(whole.rays.ends[row]) == communicator.rank()) rows.push_back(row);
   }
   Measurements part = without_rays(whole);
   part.rays = part_of(whole.rays, rows);
-  part.rays.team = &team;
+
   for (const auto values : per_ray_values) {
     if ((whole.*values).empty()) continue;
     (part.*values).reserve(rows.size());
@@ -73,24 +73,27 @@ std::vector<float> in_ray_order(const std::vector<float>& by_rank, const RaySet&
   return values;
 }
 
-Inversion invert_by_emitters(Measurements& whole, const Grid& grid, const Settings& settings,
-                             const Observer& observer) {
-  Communicator& team = *settings.team;
-  const Owners owner(whole.rays, team);
-  const Measurements part = own_rays(whole, owner, team);
-  if (!team.is_root()) whole = {};
-  Inversion result = invert(part, grid, settings, team.is_root() ? observer : Observer{});
-  result.residual = in_ray_order(team.concatenate(result.residual), whole.rays, owner, team.size());
+Inversion invert_by_emitters(Measurements& whole, const Grid& grid,
+                             const TravelTimeSettings& settings, const Context& context) {
+  Communicator& communicator = *context.communicator;
+  const Owners owner(whole.rays, communicator);
+  const Measurements part = own_rays(whole, owner, communicator);
+  if (!communicator.is_root()) whole = {};
+  Inversion result = invert(part, grid, settings, context.reporting_once());
+  result.residual = in_ray_order(communicator.concatenate(result.residual), whole.rays, owner,
+                                 communicator.size());
   return result;
 }
 
-Measurements own_slices(const Measurements& whole, const Communicator& team) {
+Measurements own_slices(const Measurements& whole, const Communicator& communicator) {
   Measurements part = without_rays(whole);
   part.rays = whole.rays;
-  // Rounding up gives the leader, whose account of the solve is kept, a slice in any case.
-  const auto first_of = [&](int rank) { return ceil_div<Index>(whole.slices * rank, team.size()); };
-  part.first_slice = first_of(team.rank());
-  part.slices = first_of(team.rank() + 1) - part.first_slice;
+  // Rounding up gives the root rank, whose account of the solve is kept, a slice in any case.
+  const auto first_of = [&](int rank) {
+    return ceil_div<Index>(whole.slices * rank, communicator.size());
+  };
+  part.first_slice = first_of(communicator.rank());
+  part.slices = first_of(communicator.rank() + 1) - part.first_slice;
   for (const auto values : per_ray_values) {
     const Index each = std::ssize(whole.*values) / whole.slices;
     const auto first = (whole.*values).begin() + part.first_slice * each;
@@ -99,62 +102,60 @@ Measurements own_slices(const Measurements& whole, const Communicator& team) {
   return part;
 }
 
-std::vector<Convergence> concatenate(Communicator& team, const std::vector<Convergence>& own) {
-  constexpr std::array histories{&Convergence::residual, &Convergence::objective,
-                                 &Convergence::refracted_misfit};
+std::vector<SliceHistory> concatenate(Communicator& communicator, std::vector<SliceHistory> own) {
+  const auto lists_of = [](SliceHistory& slice) {
+    return std::array{&slice.convergence.residual, &slice.convergence.objective,
+                      &slice.refracted_misfit};
+  };
   std::vector<double> numbers;
-  for (const Convergence& slice : own) {
-    numbers.insert(numbers.end(), {slice.weight, slice.penalty, slice.threshold,
-                                   double(slice.settled), double(slice.failed_rays)});
-    for (const auto history : histories) {
-      numbers.push_back(double((slice.*history).size()));
-      numbers.insert(numbers.end(), (slice.*history).begin(), (slice.*history).end());
+  for (SliceHistory& slice : own) {
+    const Convergence& end = slice.convergence;
+    numbers.insert(numbers.end(), {end.weight, end.penalty, end.threshold, double(end.converged),
+                                   double(slice.failed_rays)});
+    for (const std::vector<double>* list : lists_of(slice)) {
+      numbers.push_back(double(list->size()));
+      numbers.insert(numbers.end(), list->begin(), list->end());
     }
   }
-  numbers = team.concatenate(numbers);
-  std::vector<Convergence> all;
+  numbers = communicator.concatenate(numbers);
+  std::vector<SliceHistory> all;
   for (auto at = numbers.begin(); at != numbers.end();) {
-    all.push_back({at[0], at[1], at[2], at[3] != 0});
-    all.back().failed_rays = Index(at[4]);
+    all.push_back({{at[0], at[1], at[2], at[3] != 0}, {}, Index(at[4])});
     at += 5;
-    for (const auto history : histories) {
+    for (std::vector<double>* list : lists_of(all.back())) {
       const auto count = Index(*at++);
-      (all.back().*history).assign(at, at + count);
+      list->assign(at, at + count);
       at += count;
     }
   }
   return all;
 }
 
-Inversion invert_by_slices(Measurements& whole, const Grid& grid, const Settings& settings,
-                           const Observer& observer) {
-  Communicator& team = *settings.team;
-  const Measurements part = own_slices(whole, team);
-  if (!team.is_root()) whole = {};
-  Inversion result = part.slices > 0 ? invert(part, grid, settings, observer) : Inversion{};
+Inversion invert_by_slices(Measurements& whole, const Grid& grid,
+                           const TravelTimeSettings& settings, const Context& context) {
+  Communicator& communicator = *context.communicator;
+  const Measurements part = own_slices(whole, communicator);
+  if (!communicator.is_root()) whole = {};
+  Inversion result = part.slices > 0 ? invert(part, grid, settings, context.alone()) : Inversion{};
   for (const auto values : {&Inversion::sound_speed, &Inversion::attenuation, &Inversion::coverage,
                             &Inversion::residual}) {
-    result.*values = team.concatenate(result.*values);
+    result.*values = communicator.concatenate(result.*values);
   }
-  result.convergence = concatenate(team, result.convergence);
+  result.slices = concatenate(communicator, std::move(result.slices));
   return result;
 }
 
 }  // namespace
 
-Inversion invert_together(Measurements& measurements, const Grid& grid, const Settings& settings,
-                          const Observer& observer) {
-  if (settings.team->size() == 1) return invert(measurements, grid, settings, observer);
-  return measurements.slices > 1 ? invert_by_slices(measurements, grid, settings, observer)
-                                 : invert_by_emitters(measurements, grid, settings, observer);
-}
-
-std::string own_device(const Settings& settings) {
-  const bool open = settings.device == "auto" || settings.device == "cuda";
-  if (settings.team->size() == 1 || !open) return settings.device;
-  const std::vector<Device> gpus = devices(Backend::cuda);
-  return gpus.empty() ? settings.device
-                      : to_string(gpus[settings.team->local_rank() % gpus.size()]);
+Inversion invert_travel_times(Measurements& measurements, const Grid& grid,
+                              const TravelTimeSettings& settings, const Context& context) {
+  const int ranks = context.communicator->size();
+  if (ranks == 1) return invert(measurements, grid, settings, context);
+  Inversion result = measurements.slices > 1
+                         ? invert_by_slices(measurements, grid, settings, context)
+                         : invert_by_emitters(measurements, grid, settings, context);
+  result.ranks = ranks;
+  return result;
 }
 
 }  // namespace recon

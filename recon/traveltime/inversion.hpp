@@ -1,33 +1,47 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "kernels/geometry/grid.hpp"
-#include "kernels/runtime/device.hpp"
-#include "recon/core/observer.hpp"
+#include "recon/core/context.hpp"
 #include "recon/optimize/convergence.hpp"
-#include "recon/settings.hpp"
 #include "recon/traveltime/measurements.hpp"
+#include "recon/traveltime/traveltime_settings.hpp"
 
 namespace recon {
+
+/// How the solve for one slice's sound speed went.
+struct SliceHistory {
+  Convergence convergence;  ///< with a model that refracts, of the last Gauss-Newton step
+  std::vector<double>
+      refracted_misfit;  ///< s, mean size: of the straight image and after each step
+  Index failed_rays = 0;
+};
 
 /// Maps hold grid.voxels() values per slice, x fastest; residuals are laid out like the delays.
 struct Inversion {
   Grid grid;
   Device device;
-  std::string storage;                   ///< the one used: never "auto"
-  std::vector<float> sound_speed;        ///< m/s
-  std::vector<float> attenuation;        ///< dB/(cm·MHz); empty without losses
-  std::vector<float> coverage;           ///< m of ray per voxel
-  std::vector<float> residual;           ///< s, measured minus modelled
-  std::vector<Convergence> convergence;  ///< of the sound speed, one per slice
+  int ranks = 1;
+  std::string storage;             ///< the one used: never "auto"
+  std::vector<float> sound_speed;  ///< m/s
+  std::vector<float> attenuation;  ///< dB/(cm·MHz); empty without losses
+  std::vector<float> coverage;     ///< m of ray per voxel
+  std::vector<float> residual;     ///< s, measured minus modelled
+  std::vector<SliceHistory> slices;
   double setup_seconds = 0;
   double solve_seconds = 0;
 };
 
-/// Measurements to maps: builds the ray operator once and solves every slice with it.
-Inversion invert(const Measurements& measurements, const Grid& grid, const Settings& settings,
-                 const Observer& observer = {});
+/// Measurements to maps: builds the ray operator once and solves every slice with it. The
+/// context's other ranks hold the other rays.
+Inversion invert(const Measurements& measurements, const Grid& grid,
+                 const TravelTimeSettings& settings, const Context& context = {});
+
+/// How far the modelled times are from the measured ones, in seconds.
+struct Misfit {
+  double rms = 0;
+  double median = 0;  ///< of the absolute values
+};
+
+Misfit measure_misfit(const std::vector<float>& residual);
 
 }  // namespace recon

@@ -1,15 +1,14 @@
 #pragma once
 
-#include "kernels/geometry/grid.hpp"
-#include "kernels/runtime/device.hpp"
-#include "recon/geometry/ray_set.hpp"
+#include "recon/core/context.hpp"
 #include "recon/rays/refraction_scales.hpp"
-#include "recon/settings.hpp"
+#include "recon/traveltime/measurements.hpp"
+#include "recon/traveltime/traveltime_settings.hpp"
 
 namespace recon {
 
-/// Where and how an inversion will run, settled before any large array is taken.
-struct Plan {
+/// Where and how an inversion will run, converged before any large array is taken.
+struct InversionPlan {
   Device device;
   RaySettings rays;       ///< its storage is never "auto"
   std::size_t bytes = 0;  ///< the estimated peak on the device
@@ -18,17 +17,8 @@ struct Plan {
   bool side_by_side = false;  ///< whether each thread solves slices of its own
 };
 
-/// As choose_device, but refuses OpenCL, on which only the imaging module runs.
-Device engine_device(std::string_view name, double estimated_cpu_seconds);
-
 /// InputError, with the estimate, when the inversion cannot fit.
-Plan plan_inversion(const Measurements& measurements, const Grid& grid, const Settings& settings);
-
-/// As plan_inversion, for tracing bent paths `times` times and projecting along them.
-Plan plan_paths(const Measurements& measurements, const Grid& grid, Index times,
-                const std::string& device);
-
-/// As plan_inversion, for tracing the matrix and no more.
-Plan plan_matrix(const RaySet& rays, const Grid& grid, const Settings& settings);
+InversionPlan plan_inversion(const Measurements& measurements, const Grid& grid,
+                             const TravelTimeSettings& settings, const Context& context);
 
 }  // namespace recon

@@ -66,7 +66,7 @@ struct SlotCounts {
 
 SlotCounts count_slots(const DelayRule& shared_rule, const Layout& layout, double speed) {
   const Index slots = layout.slots();
-  SlotCounts census{large_vector<std::uint8_t>(slots), std::vector<Index>(layout.slices())};
+  SlotCounts counts{large_vector<std::uint8_t>(slots), std::vector<Index>(layout.slices())};
 #pragma omp parallel for schedule(guided) if (slots > 4 * block)
   for (Index first = 0; first < slots; first += block) {
     const Index count = std::min(block, slots - first);
@@ -89,13 +89,13 @@ SlotCounts count_slots(const DelayRule& shared_rule, const Layout& layout, doubl
         }
       });
 #pragma omp atomic
-      census.usable[slice] += usable;
+      counts.usable[slice] += usable;
 #pragma omp atomic
-      census.impossible += impossible;
+      counts.impossible += impossible;
     }
-    std::copy_n(states.begin(), count, &census.states[first]);
+    std::copy_n(states.begin(), count, &counts.states[first]);
   }
-  return census;
+  return counts;
 }
 
 /// value(place in the scan, place in the result, travel time) for every ray of every slice.
@@ -148,11 +148,11 @@ void repair_sigma(Measurements& measurements, float typical, const Observer& obs
                   repaired, typical));
 }
 
-void add_sigma_and_loss(const Scan& scan, const Layout& layout, Measurements& measurements,
-                        const Observer& observer) {
-  const Readings& readings = scan.readings;
+void add_sigma_and_loss(const Scan& scan, const Readings& readings, const Layout& layout,
+                        Measurements& measurements, const Observer& observer) {
   const double sigma = typical_sigma(readings.sigma);
-  check_sigma_and_frequency(scan, sigma, layout.box().longest() / measurements.reference_speed);
+  check_sigma_and_frequency(scan, readings, sigma,
+                            layout.box().longest() / measurements.reference_speed);
   if (sigma > 0) {
     measurements.sigma =
         gather(measurements, layout, [&](Index at, Index, float) { return readings.sigma[at]; });
@@ -174,7 +174,7 @@ void add_sigma_and_loss(const Scan& scan, const Layout& layout, Measurements& me
   }
 }
 
-void report(const Findings& findings, const SlotCounts& census, const Layout& layout,
+void report(const Findings& findings, const SlotCounts& counts, const Layout& layout,
             const char* dataset, const DeadElements& named, const Observer& observer) {
   if (!std::ranges::includes(named.emitters, findings.dead.emitters) ||
       !std::ranges::includes(named.receivers, findings.dead.receivers)) {
@@ -187,7 +187,7 @@ void report(const Findings& findings, const SlotCounts& census, const Layout& la
         fmt::format("{} values of {} mean a zero, negative or absurd time and are dropped",
                     findings.impossible, dataset));
   }
-  if (const auto empty = std::ranges::count(census.usable, 0); empty > 0) {
+  if (const auto empty = std::ranges::count(counts.usable, 0); empty > 0) {
     observer.warn(fmt::format("{} of {} slices hold no usable time and show the reference medium",
                               empty, layout.slices()));
   }
@@ -195,35 +195,38 @@ void report(const Findings& findings, const SlotCounts& census, const Layout& la
 
 }  // namespace
 
-Measured measure(const Scan& scan, const Layout& layout, const Observer& observer,
-                 const DeadElements& named) {
-  const char* const dataset = scan.readings.delay.empty() ? "/tof" : "/delay";
-  Findings findings{find_reference(scan, layout)};
-  if (scan.readings.delay.empty()) check_for_mix_ups(scan, layout);
-  const DelayRule rule(scan.readings, findings.reference);
-  SlotCounts census = count_slots(rule, layout, findings.reference.speed);
-  findings.used = std::reduce(census.usable.begin(), census.usable.end());
-  findings.impossible = census.impossible;
+std::pair<Measurements, Findings> measure(const Scan& scan, const Picks& picks,
+                                          const Calibration& calibration, const Layout& layout,
+                                          const Observer& observer) {
+  const Readings& readings = picks.readings_of(scan);
+  const char* const dataset = readings.delay.empty() ? "/tof" : "/delay";
+  Findings findings{calibration.medium ? *calibration.medium
+                                       : find_reference(scan, readings, layout)};
+  if (readings.delay.empty()) check_for_mix_ups(scan, layout);
+  const DelayRule rule(readings, findings.reference);
+  SlotCounts counts = count_slots(rule, layout, findings.reference.speed);
+  findings.used = std::reduce(counts.usable.begin(), counts.usable.end());
+  findings.impossible = counts.impossible;
   if (findings.used == 0) {
     throw InputError("{}: {} holds no usable time between two distinct elements; check it",
                      scan.name, dataset);
   }
-  findings.dead = find_dead_elements(layout, census.states);
-  report(findings, census, layout, dataset, named, observer);
+  findings.dead = find_dead_elements(layout, counts.states);
+  report(findings, counts, layout, dataset, calibration.faults.having(fault_dead), observer);
 
-  for (std::uint8_t& state : census.states) state &= slot_usable;
-  std::vector<Index> origin = flagged(census.states);
+  for (std::uint8_t& state : counts.states) state &= slot_usable;
+  std::vector<Index> origin = flagged(counts.states);
   RaySet rays = layout.rays(origin);
   rays.whole = ray_statistics(rays);  // several later stages ask
   Measurements measurements{.rays = std::move(rays),
                             .origin = std::move(origin),
                             .slices = layout.slices(),
                             .reference_speed = findings.reference.speed,
-                            .frequency = scan.readings.loss_frequency};
+                            .frequency = readings.loss_frequency};
   measurements.delay = gather(measurements, layout, [rule](Index at, Index, float travel) {
     return rule.delay(at, travel);
   });
-  add_sigma_and_loss(scan, layout, measurements, observer);
+  add_sigma_and_loss(scan, readings, layout, measurements, observer);
   return {std::move(measurements), std::move(findings)};
 }
 

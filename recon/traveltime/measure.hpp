@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recon/calibration/calibration.hpp"
 #include "recon/core/observer.hpp"
 #include "recon/scan/dead_elements.hpp"
 #include "recon/scan/layout.hpp"
@@ -17,15 +18,10 @@ struct Findings {
   Index impossible = 0;  ///< dropped: zero, negative, infinite or absurd times
 };
 
-struct Measured {
-  Measurements measurements;  ///< with the slices in ascending order
-  Findings findings;
-};
-
-/// Delays against the reference medium along every usable ray. Warns of what it drops or repairs.
-/// The geometry is the layout's; that of `scan` is not looked at. Dead elements that were
-/// `named` before get no second warning.
-Measured measure(const Scan& scan, const Layout& layout, const Observer& observer = {},
-                 const DeadElements& named = {});
+/// Delays against the reference medium along every usable ray, with the slices in ascending order.
+/// Warns of what it drops or repairs. The geometry is the layout's, which is calibrated.
+std::pair<Measurements, Findings> measure(const Scan& scan, const Picks& picks,
+                                          const Calibration& calibration, const Layout& layout,
+                                          const Observer& observer);
 
 }  // namespace recon

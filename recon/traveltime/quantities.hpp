@@ -3,7 +3,7 @@
 #include <span>
 
 #include "recon/optimize/solver.hpp"
-#include "recon/settings.hpp"
+#include "recon/traveltime/traveltime_settings.hpp"
 
 // Between physical quantities and the solvers, which know none.
 
@@ -14,6 +14,8 @@ struct WeightedData {
   Array<float> measured;  ///< NaN where the slice lacks the ray
   Array<float> data;
   Array<float> weights;
+
+  WeightedData() = default;
 
   /// `sigma` may be empty.
   WeightedData(LinearOperator& matrix, std::span<const float> values, std::span<const float> sigma);

@@ -4,10 +4,7 @@
 
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/large_vector.hpp"
-#include "recon/calibration/pick_and_calibrate.hpp"
-#include "recon/geometry/default_grid.hpp"
-#include "recon/scan/layout.hpp"
-#include "recon/traveltime/inversion_plan.hpp"
+#include "recon/rays/ray_cost.hpp"
 
 namespace recon {
 namespace {
@@ -39,10 +36,24 @@ void spread_over_slices(ScanMatrix& matrix, const Layout& layout, Index voxels_p
 
 }  // namespace
 
-ScanMatrix scan_matrix(Scan scan, const Settings& settings) {
-  if (needs_picking(scan)) pick_and_calibrate(scan, settings.picking, settings.device);
-  const Layout layout(std::move(scan.geometry), settings.grid.dimensions);
-  ScanMatrix matrix{.measurement = finite_measurements(scan.readings, layout)};
+HostMatrix export_matrix(const RaySet& rays, const Grid& grid, const RaySettings& settings,
+                         const Context& context) {
+  if (settings.refracts()) {
+    throw InputError(
+        "rays.model: the matrix of {} rays depends on the image, so there is none to export; "
+        "use joseph, siddon or bresenham",
+        settings.model);
+  }
+  const RayCost cost(cpu, rays, grid, settings.model);
+  const Device device = context.device_for(cpu_seconds(cost, 4));
+  context.require_bytes(device, (device.is_cpu() ? 2 : 1) * cost.csr_bytes(), "raise grid.spacing");
+  return system_matrix(device, rays, grid, settings.model);
+}
+
+ScanMatrix scan_matrix(const Scan& scan, const Readings& readings, const Layout& layout,
+                       const GridSettings& grid_settings, const RaySettings& rays,
+                       const Context& context) {
+  ScanMatrix matrix{.measurement = finite_measurements(readings, layout)};
   if (matrix.measurement.empty()) {
     throw InputError("{} holds no finite time between two distinct elements; check it", scan.name);
   }
@@ -54,14 +65,12 @@ ScanMatrix scan_matrix(Scan scan, const Settings& settings) {
     matrix.pairs.push_back(layout.pair(slot));
   }
 
-  const Grid grid = choose_grid(layout.rays(flagged(in_any_slice)), settings.grid);
+  const Grid grid = choose_grid(layout.rays(flagged(in_any_slice)), grid_settings);
   if (grid.voxels() * layout.slices() > std::numeric_limits<std::int32_t>::max()) {
     throw InputError("grid: the stack has too many voxels for 32-bit columns; raise grid.spacing");
   }
   matrix.axes = layout.axes(grid);
-  const RaySet rays = layout.rays(slots);
-  matrix.csr =
-      system_matrix(plan_matrix(rays, grid, settings).device, rays, grid, settings.rays.model);
+  matrix.csr = export_matrix(layout.rays(slots), grid, rays, context);
   if (layout.slices() > 1) spread_over_slices(matrix, layout, grid.voxels());
   return matrix;
 }

@@ -2,9 +2,11 @@
 
 #include <vector>
 
+#include "recon/core/context.hpp"
+#include "recon/geometry/default_grid.hpp"
 #include "recon/rays/ray_operator.hpp"
+#include "recon/scan/layout.hpp"
 #include "recon/scan/scan.hpp"
-#include "recon/settings.hpp"
 
 namespace recon {
 
@@ -17,6 +19,12 @@ struct ScanMatrix {
 };
 
 /// A row for each finite time between two distinct points, in the scan's order, whatever its value.
-ScanMatrix scan_matrix(Scan scan, const Settings& settings);
+ScanMatrix scan_matrix(const Scan& scan, const Readings& readings, const Layout& layout,
+                       const GridSettings& grid_settings, const RaySettings& rays,
+                       const Context& context);
+
+/// system_matrix on the context's device. InputError when it cannot fit, or depends on the image.
+HostMatrix export_matrix(const RaySet& rays, const Grid& grid, const RaySettings& settings,
+                         const Context& context);
 
 }  // namespace recon

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "recon/rays/straight_solver.hpp"
 #include "recon/traveltime/bent_ray_objective.hpp"
 #include "recon/traveltime/inversion.hpp"
-#include "recon/traveltime/straight_solver.hpp"
 
 namespace recon {
 
@@ -12,9 +12,10 @@ using Progress = decltype(Observer::progress);
 class SliceSolver {
  public:
   SliceSolver(const Measurements& measurements, Index slice, const SolverSettings& settings,
-              const Plan& plan, const StraightSolver& straight, Inversion& result);
+              const InversionPlan& plan, const StraightSolver& straight, Communicator& communicator,
+              Inversion& result);
 
-  Convergence solve_sound_speed(const Progress& progress);
+  SliceHistory solve_sound_speed(const Progress& progress);
 
   /// Along the paths that the sound speed left.
   Convergence solve_attenuation(const Progress& progress);
@@ -27,7 +28,7 @@ class SliceSolver {
   }
 
   [[nodiscard]] LinearOperator& matrix() const {
-    return refracted_ ? refracted_->matrix() : straight_.matrix();
+    return bent_ ? bent_->matrix() : straight_.matrix();
   }
 
   void store_residual(const Array<float>& image, const Array<float>& measured);
@@ -39,7 +40,10 @@ class SliceSolver {
   const SolverSettings& settings_;
   const StraightSolver& straight_;
   Inversion& result_;
-  std::optional<RefractedSolver> refracted_;
+  bool has_fresnel_kernels_;
+  std::optional<int> steps_;
+  WeightedData delays_;
+  std::optional<BentRayObjective> bent_;
 };
 
 }  // namespace recon

@@ -1,7 +1,10 @@
 #include <cstring>
 
+#include "io/figure/figure.hpp"
+#include "io/files/map_datasets.hpp"
 #include "io/files/scan_file.hpp"
 #include "io/outputs/result_formats.hpp"
+#include "io/report/summary.hpp"
 #include "recon/simulation/simulate.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
@@ -26,11 +29,10 @@ struct MarkedVoxel : Test {
                     {{{0.010, 0.011, 0.012},
                       {-0.005, -0.003, -0.001, 0.001},
                       {0.030, 0.033, 0.036, 0.039, 0.042}}}},
-                   1500,
-                   std::vector(60, 1500.F),
-                   std::vector(60, 0.5F)};
-    result.maps.sound_speed[(3 * 4 + 1) * 3 + 2] = 1567.25F;
-    result.maps.sound_speed[0] = 1600;
+                   {sound_speed_field(1500, std::vector(60, 1500.F)),
+                    attenuation_field(std::vector(60, 0.5F))}};
+    result.maps.fields[0].values[(3 * 4 + 1) * 3 + 2] = 1567.25F;
+    result.maps.fields[0].values[0] = 1600;
   }
 
   std::vector<fs::path> write(const std::string& name) const {
@@ -39,7 +41,7 @@ struct MarkedVoxel : Test {
   }
 
   TempFolder folder;
-  Forecast forecast{.attenuation = true};
+  Forecast forecast{.maps = {"attenuation"}};
   Result result{{Layout(ring_array(4, 1))}};
 };
 
@@ -62,8 +64,8 @@ TEST_F(MarkedVoxel, IsInPlaceInNifti) {
 
 TEST_F(MarkedVoxel, UnpacksFromGzipAsThePlainNifti) {
   if (!obstacle_to_writing("r.nii").empty()) GTEST_SKIP() << "built without nifti_clib";
-  result.maps.sound_speed.resize(200'000);  // several pieces
-  for (int i = 0; float& value : result.maps.sound_speed) value = std::sin(float(i++));
+  result.maps.fields[0].values.resize(200'000);  // several pieces
+  for (int i = 0; float& value : result.maps.fields[0].values) value = std::sin(float(i++));
   const fs::path packed = write("packed.nii.gz")[0];
   ASSERT_EQ(std::system(("gzip -d " + packed.string()).c_str()), 0);
   EXPECT_TRUE(read_bytes(folder / "packed.nii") == read_bytes(write("plain.nii")[0]));
@@ -91,14 +93,30 @@ TEST_F(MarkedVoxel, IsInPlaceInDicom) {
   EXPECT_THAT(refusal([&] { write("r.dcm"); }), HasSubstr("recon did not write it"));
 }
 
+TEST_F(MarkedVoxel, ANewFieldReachesEveryWriterFigureAndMetric) {
+  const int height = draw_figure(result.maps, {}).height;
+  result.maps.add({"density", "kg/m3", 1000, std::vector(60, 1050.F)});
+  forecast.maps.emplace_back("density");
+  EXPECT_GT(draw_figure(result.maps, {}).height, height);
+  const Truth truth{result.maps, std::vector<std::uint16_t>(60, first_scored_label)};
+  EXPECT_THAT(summarize(compare(truth, result.maps)), HasSubstr("Density      RMSE 0.000 kg/m3"));
+  const hdf5::File file = hdf5::File::in_memory("maps");
+  MapWriter(file, "/", result.maps.axes).write(result.maps);
+  EXPECT_THAT(file.dataset("/density").read<float>(), Each(1050));
+  for (const std::string ending : {".nii.gz", ".dcm"}) {
+    if (!obstacle_to_writing("r" + ending).empty()) GTEST_SKIP() << "built without " << ending;
+    EXPECT_EQ(write("r" + ending).at(2), folder / ("r_density" + ending));
+  }
+}
+
 TEST_F(MarkedVoxel, TakesTheAttenuationOfAnEarlierRunAway) {
   for (const std::string ending : {".nii.gz", ".dcm"}) {
     if (!obstacle_to_writing("r" + ending).empty()) GTEST_SKIP() << "built without " << ending;
-    result.maps.attenuation.assign(60, 0.5F);
-    forecast.attenuation = true;
+    result.maps.fields.resize(2, attenuation_field(std::vector(60, 0.5F)));
+    forecast.maps = {"attenuation"};
     const fs::path beside = write("r" + ending).at(1);
-    result.maps.attenuation.clear();
-    forecast.attenuation = false;
+    result.maps.fields.pop_back();
+    forecast.maps.clear();
     write("r" + ending);
     EXPECT_FALSE(fs::exists(beside));
 

@@ -41,7 +41,7 @@ struct Program : Test {
       const std::vector<double>& centres = maps.axes.centres[axis];
       return std::ranges::lower_bound(centres, disc.center[axis]) - centres.begin();
     };
-    return {maps.sound_speed.at(at(1) * maps.axes.size().x + at(0)), maps.sound_speed[0]};
+    return {maps["sound_speed"].at(at(1) * maps.axes.size().x + at(0)), maps["sound_speed"][0]};
   }
 
   TempFolder folder;
@@ -126,7 +126,7 @@ TEST_F(Program, AStackIsSortedButItsResidualsKeepTheScansOrder) {
   const Maps maps = read_result_maps(folder / "result.h5");
   const Extent size = maps.axes.size();
   const auto middle = [&](int z) {
-    return maps.sound_speed[(z * size.y + size.y / 2) * size.x + size.x / 2];
+    return maps["sound_speed"][(z * size.y + size.y / 2) * size.x + size.x / 2];
   };
   EXPECT_THAT((std::array{middle(0), middle(1), middle(2)}),
               ElementsAre(FloatNear(1500, 0.1), FloatNear(1520, 3), FloatNear(1500, 0.1)));

@@ -23,9 +23,9 @@ Result unsolved(Problem problem) {
   Result result{std::move(problem)};
   const Measurements& measurements = result.problem.measurements;
   const std::vector<float> map(result.problem.grid.voxels() * measurements.slices, 1500);
-  result.maps = {result.problem.layout.axes(result.problem.grid), 1500, map};
+  result.maps = {result.problem.layout.axes(result.problem.grid), {sound_speed_field(1500, map)}};
   result.inversion = {.coverage = map, .residual = measurements.delay};
-  result.inversion.convergence.resize(measurements.slices);
+  result.inversion.slices.resize(measurements.slices);
   return result;
 }
 
@@ -53,7 +53,7 @@ void run(const ScanGeometry& geometry, const GridSettings& grid) {
   Stopwatch before;
   scan = read_scan(folder / "scan.h5");
   before.lap("read");
-  Problem problem = prepare(std::move(scan), {.grid = grid});
+  Problem problem = prepare(scan, {.grid = grid});
   before.lap("prepare");
   Result result = unsolved(std::move(problem));
   Stopwatch after;

@@ -86,8 +86,9 @@ class Bench {
     const double setup = time([&] { a = ray_operator(device_, load_.rays, load_.grid, {model}); });
     row(model + " set-up, on the fly", setup, "", NAN);
     row(model + " pair, on the fly", pair(*a), peer_name(), peer);
-    const Settings automatic{.device = to_string(device_), .rays = {model}};
-    if (const Plan plan = plan_inversion({load_.rays}, load_.grid, automatic);
+
+    if (const InversionPlan plan =
+            plan_inversion({load_.rays}, load_.grid, {{model}}, {to_string(device_)});
         plan.rays.storage == "matrix") {
       row(model + " pair, stored by auto",
           pair(*ray_operator(device_, load_.rays, load_.grid, plan.rays)), peer_name(), peer);
@@ -103,7 +104,7 @@ class Bench {
       return median_milliseconds(
           device_,
           [&] {
-            solve("lsqr", {a, load_.grid, y_, weights, bundles}, options);
+            solve("lsqr", {a, load_.grid, y_, weights, row_groups(bundles)}, options);
           },
           3);
     };

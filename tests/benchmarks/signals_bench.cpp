@@ -45,10 +45,7 @@ void dump(const std::filesystem::path& path, const std::vector<T>& values) {
 void time_stages(const Scan& scan, const PickPlan& plan, Device device) {
   std::vector<TracePick> picks(scan.signals.object->traces());
   const double stream = median_seconds(3, [&] { pick_traces(scan, plan, device, 0, picks); });
-  const double interpret = median_seconds(3, [&] {
-    Scan copy = scan;
-    interpret_picks(copy, plan, picks);
-  });
+  const double interpret = median_seconds(3, [&] { interpret_picks(scan, plan, picks); });
   fmt::print("frames_to_picks_{0}_s {1:.3f}\nwhole_scan_steps_{0}_s {2:.3f}\n", to_string(device),
              stream, interpret);
 }

@@ -6,7 +6,7 @@
 
 #include "kernels/solvers/tv.hpp"
 #include "recon/rays/ray_operator.hpp"
-#include "recon/traveltime/straight_solver.hpp"
+#include "recon/rays/straight_solver.hpp"
 #include "tests/benchmarks/plain_primal_dual.hpp"
 #include "tests/benchmarks/workloads.hpp"
 #include "tests/support/matrix_operator.hpp"

@@ -11,9 +11,9 @@ TEST(MatFiles, AreRead) { GTEST_SKIP() << "built without matio"; }
 #include "io/arrays/array_file.hpp"
 #include "io/arrays/reordered_traces.hpp"
 #include "io/files/result_file.hpp"
-#include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/simulation/simulate.hpp"
 #include "tests/support/scans.hpp"
+#include "tests/support/signals.hpp"
 
 namespace recon::testing {
 namespace {
@@ -227,7 +227,7 @@ TEST_P(KitFolder, GivesThePicksOfTheSameSignalsInANativeFile) {
   Scan kit = read(
       "file: scan, geometry: geometry.mat, reference: {signals: {file: water}, sound_speed: {file: "
       "s.h5}}");
-  for (Scan* const scan : {&native, &kit}) pick_and_calibrate(*scan, {}, "cpu");
+  for (Scan* const scan : {&native, &kit}) pick(*scan);
   EXPECT_THAT(native.readings.delay, Contains(Not(IsNan())).Times(Gt(100)));
   EXPECT_THAT(kit.readings.delay, Pointwise(NanSensitiveFloatNear(1e-12F), native.readings.delay));
 }
@@ -295,8 +295,8 @@ TEST_F(RealFiles, OpenUstFromItsMatFilesGivesTheImageOfItsScanFile) {
   RECON_REQUIRE_DATA(scan, "open-ust/scan.h5");
   ASSERT_EQ(run_shipped("open_ust.yaml", scan).status, 0);
   ASSERT_EQ(run_recon(folder, "--set input=open-ust/scan.h5 --set output=r.h5" + coarse).status, 0);
-  EXPECT_THAT(read_result_maps(folder / "out/open_ust.h5").sound_speed,
-              Pointwise(FloatNear(0.05F), read_result_maps(folder / "r.h5").sound_speed));
+  EXPECT_THAT(read_result_maps(folder / "out/open_ust.h5")["sound_speed"],
+              Pointwise(FloatNear(0.05F), read_result_maps(folder / "r.h5")["sound_speed"]));
 }
 
 TEST_F(RealFiles, ArrenaesIsFittedWithinItsNoise) {

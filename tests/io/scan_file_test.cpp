@@ -112,7 +112,7 @@ TEST(ScanFile, ReadsBackWhatItWrites) {
   const Truth truth_again = again.truth.value_or(Truth{});
   EXPECT_THAT(truth_again.labels, AllOf(Not(IsEmpty()), Eq(truth.labels)));
   EXPECT_EQ(truth_again.maps.axes.centres, truth.maps.axes.centres);
-  EXPECT_EQ(truth_again.maps.attenuation, truth.maps.attenuation);
+  EXPECT_EQ(truth_again.maps["attenuation"], truth.maps["attenuation"]);
 }
 
 TEST(Figure, TicksAreRound) {
@@ -156,7 +156,7 @@ TEST_F(Released, ScansOpenWhole) {
 
 TEST_F(Released, AResultIsScoredAndItsConfigRepeatsTheRun) {
   EXPECT_THAT(run_recon(folder, "compare scan.h5 result.h5").out, HasSubstr("RMSE 25.747 m/s"));
-  EXPECT_THAT(read_result_maps(folder / "result.h5").attenuation, SizeIs(8 * 10));
+  EXPECT_THAT(read_result_maps(folder / "result.h5")["attenuation"], SizeIs(8 * 10));
   folder.write("c.yaml", hdf5::File::open(folder / "result.h5").text_attribute("config").value());
   ASSERT_EQ(run_recon(folder, "--config c.yaml").status, 0);
   expect_whole("result.h5", false);
@@ -172,7 +172,7 @@ TEST_F(Released, AMatrixIsReplacedByItsLike) {
 
 TEST(Figure, HasXToTheRightAndYUp) {
   const Picture picture =
-      draw_figure({{2, {{{0, 0.01}, {0, 0.01}, {0}}}}, 1500, {1400, 1500, 1500, 1600}}, {});
+      draw_figure({{2, {{{0, 0.01}, {0, 0.01}, {0}}}}, {sound_speed_field(1500, {1400, 1500, 1500, 1600})}}, {});
   const auto first_pixel_of = [&](double share) {
     const Rgb colour = colour_at(Colormap::sequential, share);
     // Skips the top row of the colour bar.

@@ -4,7 +4,7 @@
 #include <functional>
 #include <numbers>
 
-#include "recon/scan/scan.hpp"
+#include "recon/calibration/pick_and_calibrate.hpp"
 
 namespace recon::testing {
 
@@ -41,6 +41,15 @@ class FormulaSource final : public TraceSource {
   TraceFormat format_;
   Formula value_;
 };
+
+/// Replaces the scan by what `recon pick` would write.
+inline CalibratedPicks pick(Scan& scan, const PickSettings& settings = {}, Device device = cpu,
+                            const Observer& observer = {}) {
+  CalibratedPicks found =
+      pick_and_calibrate(scan, settings, {.device = to_string(device), .observer = observer});
+  scan = picked_scan(scan, found);
+  return found;
+}
 
 /// In water of 1500 m/s. `water` may be empty.
 inline Scan formula_scan(const ScanGeometry& geometry, const TraceFormat& format,

@@ -62,8 +62,7 @@ double distance_apart(const std::vector<Point>& a, const std::vector<Point>& b) 
 
 TEST(Calibration, RecoversPositionsAndDelaysFromAWideFan) {
   FaultyRing ring(0.75, 0.3e-3);
-  const Calibration found =
-      pick_and_calibrate(ring.scan, {}, "cpu").calibration.value_or(Calibration{});
+  const ArrayFit found = pick(ring.scan).calibration.array.value_or(ArrayFit{});
   ASSERT_EQ(found.positions, Positions::corrected);
   const double position_error = distance_apart(ring.scan.geometry.emitters, ring.positions);
   EXPECT_LT(position_error, 0.015e-3);
@@ -84,14 +83,14 @@ TEST(Calibration, RecoversPositionsAndDelaysFromAWideFan) {
 TEST(Calibration, KeepsNominalPositionsThatANarrowFanCannotDetermine) {
   FaultyRing ring(0.25, 0.3e-3);
   Warnings warnings;
-  pick_and_calibrate(ring.scan, {}, "cpu", warnings.observer);
+  pick(ring.scan, {}, cpu, warnings.observer);
   EXPECT_THAT(warnings.all, Contains(HasSubstr("cannot determine the elements' positions")));
   EXPECT_EQ(ring.scan.geometry.emitters, ring_array(FaultyRing::size, 0.11).emitters);
 }
 
 TEST(Calibration, DoesNotMoveElementsByNoise) {
   FaultyRing ring(0.75, 0);
-  pick_and_calibrate(ring.scan, {}, "cpu");
+  pick(ring.scan);
   EXPECT_EQ(ring.scan.geometry.emitters, ring_array(FaultyRing::size, 0.11).emitters);
 }
 
@@ -105,10 +104,9 @@ FormulaSource::Formula through_water(double speed, double receiver_5_late = 0) {
   };
 }
 
-Result reconstruct_coarsely(Scan scan) {
+Result reconstruct_coarsely(const Scan& scan) {
   Stopwatch stopwatch;
-  return reconstruct(std::move(scan),
-                     {.device = "cpu", .grid = {.spacing = Point{4e-3, 4e-3, 4e-3}}}, {},
+  return reconstruct(scan, {.device = "cpu", .grid = {.spacing = Point{4e-3, 4e-3, 4e-3}}}, {},
                      stopwatch);
 }
 
@@ -117,10 +115,10 @@ TEST(Calibration, ALateReceiverIsFoundAndLeavesTheImageFlat) {
   for (const FormulaSource::Formula& water : {late, {}}) {
     const Result result = reconstruct_coarsely(formula_scan(small_ring, format, late, water));
     const std::vector delays =
-        result.problem.picking.calibration.value_or(Calibration{}).delays.receivers;
+        result.problem.calibration.array.value_or(ArrayFit{}).delays.receivers;
     ASSERT_EQ(delays.size(), 24);
     EXPECT_NEAR(delays[5] - delays[17], 200e-9, 1e-9);
-    EXPECT_THAT(result.maps.sound_speed, ::testing::Each(::testing::FloatNear(1500, 0.1)));
+    EXPECT_THAT(result.maps["sound_speed"], ::testing::Each(::testing::FloatNear(1500, 0.1)));
   }
 }
 
@@ -131,7 +129,7 @@ TEST(Calibration, DriftingWaterLeavesTheImageFlat) {
   scan.reference_temperature = 30;
   scan.temperature = 30.5;
   const Result result = reconstruct_coarsely(scan);
-  EXPECT_THAT(result.maps.sound_speed, ::testing::Each(::testing::FloatNear(1510.28, 0.1)));
+  EXPECT_THAT(result.maps["sound_speed"], ::testing::Each(::testing::FloatNear(1510.28, 0.1)));
 }
 
 }  // namespace

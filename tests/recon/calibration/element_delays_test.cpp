@@ -42,7 +42,7 @@ TEST(ElementDelays, OneLateChannelIsNamedAndMended) {
     receiving[17] = late;
     Warnings warnings;
     const Scan scan = delayed(std::vector<float>(elements), receiving);
-    EXPECT_LT(error_of(prepare(scan, {}, warnings.observer)), 2e-9);
+    EXPECT_LT(error_of(prepare(scan, {}, {.observer = warnings.observer})), 2e-9);
     EXPECT_THAT(warnings.all, ElementsAre(HasSubstr("taken off /tof, at receiver 17 (")));
     EXPECT_GT(error_of(prepare(scan, {.picking = {.calibrate = false}})), 1.5e-8);
   }
@@ -88,7 +88,7 @@ TEST(ElementDelays, LayersBetweenBoreholesAreLeftAlone) {
       }
     }
     Warnings warnings;
-    prepare(scan, {}, warnings.observer);
+    prepare(scan, {}, {.observer = warnings.observer});
     EXPECT_THAT(warnings.all, Not(Contains(HasSubstr("channel delays")))) << trial;
   }
 }

@@ -60,8 +60,10 @@ struct Dense {
 
   std::pair<VectorXd, Convergence> solved(const char* method, const SolverOptions& options) const {
     const auto matrix = ray_operator(device, rays, grid, {"siddon"});
-    const Solution solution = solve(
-        method, {*matrix, grid, upload(data), upload(weights), bundle_rays(device, rays)}, options);
+    const Solution solution =
+        solve(method,
+              {*matrix, grid, upload(data), upload(weights), row_groups(bundle_rays(device, rays))},
+              options);
     const std::vector<float> image = solution.image.to_host();
     return {Eigen::VectorXf::Map(image.data(), a.cols()).cast<double>(), solution.convergence};
   }

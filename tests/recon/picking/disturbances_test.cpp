@@ -1,6 +1,5 @@
 // Picking a ring's traces through what a scanner does to them.
 
-#include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/picking/pick_traces.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
@@ -55,7 +54,7 @@ TEST_P(Disturbances, HumAndASteadyToneAreNoPulse) {
   };
   const LateRing ring;
   Scan scan = ring.scan(disturbed, disturbed);
-  EXPECT_NEAR(pick_and_calibrate(scan, {}, to_string(GetParam())).frequency, 2e6, 5e4);
+  EXPECT_NEAR(pick(scan, {}, GetParam()).picks.frequency, 2e6, 5e4);
   EXPECT_EQ(ring.count_wrong(scan), 0);
 }
 
@@ -72,7 +71,7 @@ TEST_P(Disturbances, SpikesAreNoPulse) {
   for (const LateRing::Shape& water :
        {LateRing::Shape(spiked), LateRing::Shape(plain), LateRing::Shape()}) {
     Scan scan = ring.scan(spiked, water);
-    pick_and_calibrate(scan, {}, to_string(GetParam()));
+    pick(scan, {}, GetParam());
     EXPECT_EQ(ring.count_wrong(scan), 0);
     EXPECT_NEAR(scan.readings.loss[16], 0, 0.05);
   }
@@ -92,7 +91,7 @@ TEST_P(Disturbances, ClippedRingingPulsesKeepTheirCycleAndGiveNoLoss) {
   };
   for (const LateRing::Shape& water : {LateRing::Shape(ringing(8)), LateRing::Shape()}) {
     Scan scan = ring.scan(object, water);
-    pick_and_calibrate(scan, {}, to_string(GetParam()));
+    pick(scan, {}, GetParam());
     EXPECT_EQ(ring.count_wrong(scan), 0);
     EXPECT_THAT(scan.readings.loss, ::testing::Each(::testing::IsNan()));
   }
@@ -103,7 +102,7 @@ TEST_P(Disturbances, FindsTheFewPulsesThatAreFarLaterThanTheRest) {
     return plain(at, time - (at == 2 * 32 + 13 || at == 13 * 32 + 2 ? 3e-6 : 0));
   };
   Scan scan = LateRing{0}.scan(object, plain);
-  pick_and_calibrate(scan, {}, to_string(GetParam()));
+  pick(scan, {}, GetParam());
   EXPECT_NEAR(scan.readings.delay[2 * 32 + 13], 3e-6, 1e-9);
 }
 
@@ -111,7 +110,7 @@ TEST_P(Disturbances, StereoFollowsJumpsBetweenNeighbours) {
   const auto jump = [](Index at) { return at % 5 == 0 ? 600e-9 : 0; };
   Scan scan =
       LateRing{0}.scan([&](Index at, double time) { return plain(at, time - jump(at)); }, plain);
-  pick_and_calibrate(scan, {.picker = Picker::stereo, .repair = false}, to_string(GetParam()));
+  pick(scan, {.picker = Picker::stereo, .repair = false}, GetParam());
   for (Index at = 1; at < 32; ++at) EXPECT_NEAR(scan.readings.delay[at], jump(at), 1e-9) << at;
 }
 
@@ -119,7 +118,7 @@ TEST(Signals, AChangeOfTriggerOrGainBetweenTheShotsIsTakenOut) {
   const LateRing ring;
   Scan scan = ring.scan(plain, [](Index at, double time) { return plain(at, time - 3e-7) / 4; });
   Warnings warnings;
-  pick_and_calibrate(scan, {}, "cpu", warnings.observer);
+  pick(scan, {}, cpu, warnings.observer);
   EXPECT_THAT(warnings.all, ElementsAre(HasSubstr("300 ns earlier"), HasSubstr("12 dB stronger")));
   EXPECT_EQ(ring.count_wrong(scan), 0);
   EXPECT_NEAR(scan.readings.loss[16], 0, 0.01);
@@ -129,7 +128,7 @@ TEST(Signals, AChangeOfTriggerOrGainBetweenTheShotsIsTakenOut) {
     return plain(at, time - 2e-5 * ring.geometry.length(at));
   };
   scan = LateRing{0}.scan(slower, plain);
-  pick_and_calibrate(scan, {}, "cpu");
+  pick(scan);
   EXPECT_NEAR(scan.readings.delay[16], 800e-9, 1e-9);
 }
 
@@ -139,7 +138,7 @@ TEST(Signals, NearlyHalfOfTheArrayMayBeReversed) {
   };
   const LateRing ring;
   Scan scan = ring.scan(wired, {});
-  EXPECT_EQ(pick_and_calibrate(scan, {}, "cpu").faults.having(fault_reversed).emitters.size(), 15);
+  EXPECT_EQ(pick(scan).calibration.faults.having(fault_reversed).emitters.size(), 15);
   EXPECT_EQ(ring.count_wrong(scan), 0);
 }
 
@@ -157,7 +156,7 @@ TEST(Signals, AStackOfLikeSlicesIsPickedAsOneOfThem) {
 TEST(Signals, RefusesPulsesThatFollowNoRay) {
   const auto stray = [](Index at, double time) { return plain(at, time - 2e-5 - stray_time(at)); };
   Scan scan = formula_scan(LateRing{}.geometry, {.samples = 400, .sampling_rate = 10e6}, stray, {});
-  EXPECT_THAT(refusal([&] { pick_and_calibrate(scan, {}, "cpu"); }), HasSubstr("interference"));
+  EXPECT_THAT(refusal([&] { pick(scan); }), HasSubstr("interference"));
 }
 
 }  // namespace

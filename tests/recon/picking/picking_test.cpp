@@ -1,7 +1,6 @@
 #include <random>
 
 #include "io/arrays/array_file.hpp"
-#include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/picking/pick_traces.hpp"
 #include "recon/simulation/simulate.hpp"
 #include "tests/support/devices.hpp"
@@ -49,10 +48,9 @@ TEST_P(Picking, SkipsNoCycleAndReportsAnInvertedPulse) {
   for (const double polarity : {1, -1}) {
     Scan scan = formula_scan(one_pair, at_20_megahertz, pulse(437e-9, polarity), pulse(0));
     Warnings warnings;
-    const PickReport report =
-        pick_and_calibrate(scan, {}, to_string(GetParam()), warnings.observer);
+    const auto [picks, calibration] = pick(scan, {}, GetParam(), warnings.observer);
     EXPECT_NEAR(scan.readings.delay[0], 437e-9, 1e-9);
-    EXPECT_EQ(report.faults.shot_inverted, polarity < 0);
+    EXPECT_EQ(calibration.faults.shot_inverted, polarity < 0);
     if (polarity < 0) {
       EXPECT_THAT(warnings.all, Contains(HasSubstr("reversed polarity")));
     }
@@ -67,7 +65,7 @@ TEST_P(Picking, EveryPickerIsFinerThanASample) {
       const double late = std::uniform_real_distribution(-3e-6, 3e-6)(random);
       const double gain = std::pow(10, trial * 3 - 9);
       Scan scan = formula_scan(one_pair, at_20_megahertz, pulse(late, gain / 5), pulse(0, gain));
-      pick_and_calibrate(scan, {.picker = picker}, to_string(GetParam()));
+      pick(scan, {.picker = picker}, GetParam());
       EXPECT_NEAR(scan.readings.delay[0], late, picker == Picker::aic ? 25e-9 : 8e-9)
           << picker_names[int(picker)];
     }
@@ -82,7 +80,7 @@ TEST_P(Picking, FlagsPulsesThatRunOffTheTraceAndEmptyTraces) {
   };
   Scan scan = formula_scan(geometry, {.samples = 200, .sampling_rate = 20e6}, object,
                            [](Index, double time) { return burst(time - 5e-6, 2.5e6); });
-  pick_and_calibrate(scan, {}, to_string(GetParam()));
+  pick(scan, {}, GetParam());
   const std::vector<float>& delay = scan.readings.delay;
   EXPECT_NEAR(delay[0], 0, 1e-10);
   for (int at = 1; at < 4; ++at) {
@@ -96,17 +94,17 @@ TEST_P(Picking, TakesTheFirstArrivalButNoFaintArtefact) {
     return pulse(-3e-6, 0.1)(at, time) + pulse(300e-9, 0.6)(at, time) + pulse(3e-6)(at, time);
   };
   Scan scan = formula_scan(one_pair, at_20_megahertz, object, pulse(0));
-  const PickReport report = pick_and_calibrate(scan, {.max_delay = 5e-6}, to_string(GetParam()));
+  const auto [picks, calibration] = pick(scan, {.max_delay = 5e-6}, GetParam());
   EXPECT_NEAR(scan.readings.delay[0], 300e-9, 5e-9);
   // The envelope is at a twentieth 2.45 standard deviations before its peak.
-  EXPECT_NEAR(report.onset[0], travel + 300e-9 - 2.45 * 0.7 / 2.5e6, 50e-9);
+  EXPECT_NEAR(picks.onset[0], travel + 300e-9 - 2.45 * 0.7 / 2.5e6, 50e-9);
 }
 
 /// The onset, in samples, of a lone trace.
 double onset_in(const std::vector<double>& trace, Device device) {
   Scan scan = formula_scan(one_pair, {.samples = int(trace.size()), .sampling_rate = 1e7},
                            [&](Index, double time) { return trace[std::lround(time * 1e7)]; }, {});
-  return 1e7 * pick_and_calibrate(scan, {}, to_string(device)).onset[0];
+  return 1e7 * pick(scan, {}, device).picks.onset[0];
 }
 
 TEST_P(Picking, FindsTheOnsetsOfMeasuredPulses) {
@@ -144,7 +142,7 @@ TEST_P(Picking, LossIsInDecibelsOfAmplitude) {
     return [=](Index, double time) { return gain * burst(time - travel, 2e6); };
   };
   Scan scan = formula_scan(one_pair, at_20_megahertz, scaled(0.631), scaled(1));
-  pick_and_calibrate(scan, {}, to_string(GetParam()));
+  pick(scan, {}, GetParam());
   EXPECT_NEAR(scan.readings.loss[0], 4, 0.01);
   EXPECT_NEAR(scan.readings.loss_frequency, 2e6, 1e4);
 
@@ -162,7 +160,7 @@ TEST_P(Picking, LossIsInDecibelsOfAmplitude) {
     };
   };
   scan = formula_scan(one_pair, at_20_megahertz, absorbed(2e-6), absorbed(0));
-  pick_and_calibrate(scan, {}, to_string(GetParam()));
+  pick(scan, {}, GetParam());
   EXPECT_NEAR(scan.readings.loss[0] * 2e6 / scan.readings.loss_frequency, 4, 0.02);
 }
 
@@ -174,7 +172,7 @@ TEST_P(Picking, AveragesRepeatedPairsThatWereRecorded) {
     return at == 3 ? 0 : pulse(150e-9, 0.5)(at, time) + pulse(0, disturbance[at])(at, time);
   };
   Scan scan = formula_scan(geometry, at_20_megahertz, object, pulse(0));
-  pick_and_calibrate(scan, {}, to_string(GetParam()));
+  pick(scan, {}, GetParam());
   for (const int at : {0, 1}) {
     EXPECT_NEAR(scan.readings.delay[at], 150e-9, 1e-9);
     EXPECT_NEAR(scan.readings.loss[at], 6.02, 0.02);
@@ -199,7 +197,7 @@ TEST_P(Picking, CompressesACodedExcitation) {
       },
       [&](Index, double time) { return chirp(time - travel); });
   for (int t = 0; t < 300; ++t) scan.signals.excitation.push_back(chirp(t / 20e6));
-  pick_and_calibrate(scan, {}, to_string(GetParam()));
+  pick(scan, {}, GetParam());
   EXPECT_NEAR(scan.readings.delay[0], -633e-9, 15e-9);
 }
 
@@ -216,7 +214,7 @@ TEST_P(Picking, NamesFaultyElementsAndPicksThroughThem) {
                                   .offset = 40,
                                   .crosstalk = 4000};
     Scan scan = simulate(simulation);
-    const Faults faults = pick_and_calibrate(scan, {}, to_string(GetParam())).faults;
+    const Faults faults = pick(scan, {}, GetParam()).calibration.faults;
     EXPECT_EQ(name_faulty(faults, fault_dead, scan.geometry), "elements 3, 20");
     EXPECT_EQ(name_faulty(faults, fault_reversed, scan.geometry), "elements 0, 31");
     EXPECT_EQ(name_faulty(faults, fault_noisy, scan.geometry), "receiver 7");
@@ -236,7 +234,7 @@ TEST_P(Picking, ABowlInSeveralPosesSharesOneWaterShot) {
   Scan scan = simulate(simulation);
   scan.reference_speed.reset();
   Warnings warnings;
-  pick_and_calibrate(scan, {}, to_string(GetParam()), warnings.observer);
+  pick(scan, {}, GetParam(), warnings.observer);
   const auto [error, count] = delay_error(scan, simulation);
   EXPECT_LT(error, 3e-9);
   EXPECT_GT(count, 0.98 * 3 * 800);
@@ -246,8 +244,8 @@ TEST_P(Picking, ABowlInSeveralPosesSharesOneWaterShot) {
   simulation.scanner.reset();
   const std::vector<float> exact = simulate(simulation).readings.loss;
   for (std::size_t at = 0; at < exact.size(); ++at) {
-    ASSERT_FALSE(
-        std::abs(scan.readings.loss[at] * 1.5e6 / scan.readings.loss_frequency - exact[at]) > 0.3)
+    if (std::isnan(scan.readings.delay[at])) continue;  // few, as counted above
+    ASSERT_NEAR(scan.readings.loss[at] * 1.5e6 / scan.readings.loss_frequency, exact[at], 0.3)
         << at;
   }
 }
@@ -272,7 +270,7 @@ TEST(Signals, HalfOfTheRingsPairsMayBeLeftOut) {
   };
   Scan scan = formula_scan(ring, {.samples = 400, .sampling_rate = 10e6}, upper, upper);
   Warnings warnings;
-  EXPECT_EQ(pick_and_calibrate(scan, {}, "cpu", warnings.observer).picked, 120);
+  EXPECT_EQ(pick(scan, {}, cpu, warnings.observer).picks.picked, 120);
   EXPECT_THAT(warnings.all, IsEmpty());
 }
 
@@ -286,13 +284,13 @@ TEST(Signals, ReceiversOfTheFewEmittersThatWereRecordedAreNotDead) {
 
 TEST(Signals, AStatedTimeZeroReplacesTheFit) {
   Scan scan = formula_scan(one_pair, at_20_megahertz, pulse(1e-6), {});
-  pick_and_calibrate(scan, {.time_zero = -2.45 * 0.7 / 2.5e6}, "cpu");
+  pick(scan, {.time_zero = -2.45 * 0.7 / 2.5e6}, cpu);
   EXPECT_NEAR(scan.readings.delay[0], 1e-6, 50e-9);
 }
 
 TEST(Signals, RefusesWhatCannotBePicked) {
   const auto refusal_of = [](Scan scan, const PickSettings& settings = {}) {
-    return refusal([&] { pick_and_calibrate(scan, settings, "cpu"); });
+    return refusal([&] { pick(scan, settings, cpu); });
   };
   EXPECT_THAT(refusal_of(formula_scan(one_pair, at_20_megahertz, pulse(0, 0), pulse(0))),
               HasSubstr("no whole pulse"));

@@ -66,7 +66,7 @@ TEST(Phantom, TheTruthShowsTheTopmostBodyAndEveryLabel) {
     for (int at = 0; at < 101 * 101; ++at) {
       const Ellipsoid* body = topmost(bodies, {centres[0][at % 101], centres[1][at / 101]});
       ASSERT_EQ(truth.labels[at], body != nullptr ? body->label : 0) << name << at;
-      ASSERT_EQ(truth.maps.sound_speed[at], body != nullptr ? body->sound_speed : 1500);
+      ASSERT_EQ(truth.maps["sound_speed"][at], body != nullptr ? body->sound_speed : 1500);
     }
     const std::set<int> labels(truth.labels.begin(), truth.labels.end());
     for (const Ellipsoid& body : bodies) EXPECT_TRUE(labels.contains(body.label)) << name;
@@ -109,9 +109,9 @@ TEST(Simulate, NoiseHasItsSizeAndDependsOnTheSeedAlone) {
 
 /// 20 × 20 points of 1500 m/s with label 2, but for 1540 with label 3 in the right half.
 Truth two_halves() {
-  Truth truth{{even_axes(20, 0, 1), 1480}};
+  Truth truth{{even_axes(20, 0, 1), {sound_speed_field(1480, {})}}};
   for (int at = 0; at < 400; ++at) {
-    truth.maps.sound_speed.push_back(at % 20 < 10 ? 1500 : 1540);
+    truth.maps.fields[0].values.push_back(at % 20 < 10 ? 1500 : 1540);
     truth.labels.push_back(at % 20 < 10 ? 2 : 3);
   }
   return truth;
@@ -120,8 +120,8 @@ Truth two_halves() {
 TEST(Metrics, ATruthScoresPerfectlyAgainstItself) {
   const Truth truth = two_halves();
   const Metrics metrics = compare(truth, truth.maps);
-  EXPECT_EQ(metrics.sound_speed.rmse, 0);
-  EXPECT_NEAR(metrics.sound_speed.ssim, 1, 1e-12);
+  EXPECT_EQ(metrics.at(0).rmse, 0);
+  EXPECT_NEAR(metrics.at(0).ssim, 1, 1e-12);
   EXPECT_THAT(missed_limits({0, 0.99, 0, 100}, metrics), IsEmpty());
 }
 
@@ -129,11 +129,11 @@ TEST(Metrics, BiasContrastAndLimitsFollowTheirDefinitions) {
   const Truth truth = two_halves();
   Maps maps = truth.maps;
   for (int at = 0; at < 400; ++at)
-    maps.sound_speed[at] += (at % 2 == 0 ? 3 : -3) - (at % 20 < 10 ? 0 : 4);
+    maps.fields[0].values[at] += (at % 2 == 0 ? 3 : -3) - (at % 20 < 10 ? 0 : 4);
   const Metrics metrics = compare(truth, maps);
-  EXPECT_NEAR(metrics.sound_speed.rmse, std::sqrt(9 + 16 / 2.0), 1e-9);
-  EXPECT_THAT(metrics.sound_speed.ssim, AllOf(Gt(0.1), Lt(0.6)));
-  const RegionMetrics right = metrics.sound_speed.regions.at(1);
+  EXPECT_NEAR(metrics.at(0).rmse, std::sqrt(9 + 16 / 2.0), 1e-9);
+  EXPECT_THAT(metrics.at(0).ssim, AllOf(Gt(0.1), Lt(0.6)));
+  const RegionMetrics right = metrics.at(0).regions.at(1);
   EXPECT_NEAR(right.bias(), -4, 1e-9);
   EXPECT_EQ(right.neighbour, 2);
   EXPECT_NEAR(right.cnr, 36 / std::sqrt(18), 1e-9);
@@ -145,14 +145,15 @@ TEST(Metrics, InterpolatesLinearlyAndScoresWhatIsOffTheGridAsTheReference) {
   Truth truth = two_halves();
   for (int at = 0; at < 400; ++at) {
     const int row = at / 20;
-    truth.maps.sound_speed[at] = float(1500 + at % 20 + 2 * row);
+    truth.maps.fields[0].values[at] = float(1500 + at % 20 + 2 * row);
   }
-  Maps ramp{even_axes(2, 0, 18), 1400, {1500, 1518, 1536, 1554}};
+  Maps ramp{even_axes(2, 0, 18), {sound_speed_field(1400, {1500, 1518, 1536, 1554})}};
   double squares = 0;
   for (int at = 0; at < 400; ++at) {
-    if (at % 20 == 19 || at / 20 == 19) squares += std::pow(truth.maps.sound_speed[at] - 1480, 2);
+    if (at % 20 == 19 || at / 20 == 19)
+      squares += std::pow(truth.maps["sound_speed"][at] - 1480, 2);
   }
-  EXPECT_NEAR(compare(truth, ramp).sound_speed.rmse, std::sqrt(squares / 400), 1e-6);
+  EXPECT_NEAR(compare(truth, ramp).at(0).rmse, std::sqrt(squares / 400), 1e-6);
 }
 
 }  // namespace

@@ -7,8 +7,9 @@
 #include <thread>
 
 #include "recon/geometry/default_grid.hpp"
+#include "recon/pipeline.hpp"
+#include "recon/rays/straight_solver.hpp"
 #include "recon/traveltime/quantities.hpp"
-#include "recon/traveltime/straight_solver.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/discs.hpp"
 
@@ -28,7 +29,8 @@ Settings on(Device device, int side = 40) {
 }
 
 Inversion run(const Measurements& scan, const Settings& settings, const Observer& observer = {}) {
-  return invert(scan, choose_grid(scan.rays, settings.grid), settings, observer);
+  return invert(scan, choose_grid(scan.rays, settings.grid), settings.traveltime(),
+                context_for(settings, observer));
 }
 
 double rms_difference(std::span<const float> a, std::span<const float> b, double b_scale = 1) {
@@ -98,16 +100,16 @@ TEST_P(Inversions, DoesNotDependOnUnits) {
       EXPECT_LT(rms_difference(water.sound_speed, scaled.sound_speed, 1500 / other.water),
                 rounding(method))
           << method;
-      EXPECT_NEAR(scaled.convergence[0].weight, water.convergence[0].weight,
-                  0.02 * water.convergence[0].weight);
+      EXPECT_NEAR(scaled.slices[0].convergence.weight, water.slices[0].convergence.weight,
+                  0.02 * water.slices[0].convergence.weight);
     }
   }
 }
 
 TEST_P(Inversions, ChosenWeightHardlyDependsOnVoxelSize) {
   const Measurements scan = Discs{}.scan(64, 5 * noise);
-  const double coarse = run(scan, on(GetParam(), 40)).convergence[0].weight;
-  EXPECT_NEAR(run(scan, on(GetParam(), 100)).convergence[0].weight / coarse, 1, 0.2);
+  const double coarse = run(scan, on(GetParam(), 40)).slices[0].convergence.weight;
+  EXPECT_NEAR(run(scan, on(GetParam(), 100)).slices[0].convergence.weight / coarse, 1, 0.2);
 }
 
 TEST_P(Inversions, AFewRaysSettleOnTheSameImageOnAnyGrid) {
@@ -115,8 +117,8 @@ TEST_P(Inversions, AFewRaysSettleOnTheSameImageOnAnyGrid) {
     const Measurements scan = Discs{}.scan(elements, noise);
     const Inversion coarse = run(scan, on(GetParam(), 50));
     const Inversion fine = run(scan, on(GetParam(), 200));
-    EXPECT_TRUE(coarse.convergence[0].settled && fine.convergence[0].settled);
-    EXPECT_NEAR(fine.convergence[0].weight / coarse.convergence[0].weight, 1, 0.2);
+    EXPECT_TRUE(coarse.slices[0].convergence.converged && fine.slices[0].convergence.converged);
+    EXPECT_NEAR(fine.slices[0].convergence.weight / coarse.slices[0].convergence.weight, 1, 0.2);
     EXPECT_NEAR(error(fine), error(coarse), 1);
     EXPECT_LT(error(fine), 18);
   }
@@ -127,7 +129,7 @@ TEST_P(Inversions, NoiseAloneSettlesOnWater) {
   const Measurements exact = Discs{}.scan(96, 0);
   for (Index i = 0; i < scan.rays.size(); ++i) scan.delay[i] -= exact.delay[i];
   const Inversion result = run(scan, on(GetParam(), 100));
-  EXPECT_LT(result.convergence[0].residual.size(), 100);
+  EXPECT_LT(result.slices[0].convergence.residual.size(), 100);
   EXPECT_THAT(result.sound_speed, ::testing::Each(::testing::FloatNear(1500, 1)));
 }
 
@@ -135,7 +137,7 @@ TEST_P(Inversions, AGivenWeightMeansTheSameForAnyRayCount) {
   Measurements scan = Discs{}.scan(64, noise);
   Settings settings = on(GetParam());
   const Inversion chosen = run(scan, settings);
-  settings.solver.weight = chosen.convergence[0].weight;
+  settings.solver.weight = chosen.slices[0].convergence.weight;
   for (Index i = 0, count = scan.rays.size(); i < 3 * count; ++i) {
     scan.rays.ends.push_back(scan.rays.ends[i]);
     scan.delay.push_back(scan.delay[i]);
@@ -154,8 +156,8 @@ TEST_P(Inversions, ErrorsThatNeighboursShareRaiseTheWeight) {
     shared.delay[i] += of_patch[shared.rays.ends[i].from / 4 * 32 + shared.rays.ends[i].to / 4];
     independent.delay[i] += normal(random);
   }
-  EXPECT_GT(run(shared, on(GetParam())).convergence[0].weight,
-            1.5 * run(independent, on(GetParam())).convergence[0].weight);
+  EXPECT_GT(run(shared, on(GetParam())).slices[0].convergence.weight,
+            1.5 * run(independent, on(GetParam())).slices[0].convergence.weight);
 }
 
 TEST_P(Inversions, WildPicksDoNoHarm) {
@@ -220,7 +222,7 @@ TEST_P(Inversions, KeepsBoundsAndIterations) {
     const Inversion result = run(Discs{}.scan(48, noise), settings);
     EXPECT_FLOAT_EQ(std::ranges::min(result.sound_speed), 1480);
     EXPECT_FLOAT_EQ(std::ranges::max(result.sound_speed), 1530);
-    EXPECT_EQ(result.convergence[0].residual.size(), 23);
+    EXPECT_EQ(result.slices[0].convergence.residual.size(), 23);
   }
 }
 

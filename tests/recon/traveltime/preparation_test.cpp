@@ -27,7 +27,7 @@ TEST(Preparation, DropsAndNamesASilentElement) {
       scan.readings.tof[3 * 16 + other] = scan.readings.tof[other * 16 + 3] = silence;
     }
     Warnings warnings;
-    const Problem problem = prepare(scan, {}, warnings.observer);
+    const Problem problem = prepare(scan, {}, {.observer = warnings.observer});
     EXPECT_EQ(problem.measurements.rays.size(), 16 * 15 - 30);
     EXPECT_THAT(warnings.all, Contains(AllOf(HasSubstr("element 3 "), HasSubstr("30 pairs"))));
   }
@@ -42,7 +42,7 @@ TEST(Preparation, TakesATriggerDelayOffEveryTime) {
       if (!stated) scan.reference_speed.reset();
       for (float& time : scan.readings.tof) time += offset;
       Warnings warnings;
-      EXPECT_THAT(prepare(scan, {}, warnings.observer).measurements.delay,
+      EXPECT_THAT(prepare(scan, {}, {.observer = warnings.observer}).measurements.delay,
                   Pointwise(FloatNear(1e-8F), want));
       EXPECT_THAT(warnings.all, ElementsAre(HasSubstr("offset is taken off")));
     }
@@ -75,7 +75,7 @@ TEST(Preparation, KeepsZeroDelaysAndTakesHalfAMatrixAsComplete) {
   Scan scan{.geometry = ring_array(16, 0.1), .reference_speed = 1500};
   for (int at = 0; at < 256; ++at) scan.readings.delay.push_back(at / 16 < at % 16 ? 0 : NAN);
   Warnings warnings;
-  EXPECT_EQ(prepare(scan, {}, warnings.observer).measurements.rays.size(), 120);
+  EXPECT_EQ(prepare(scan, {}, {.observer = warnings.observer}).measurements.rays.size(), 120);
   EXPECT_THAT(warnings.all, IsEmpty());
 }
 
@@ -184,7 +184,7 @@ TEST(Preparation, RepairsSigmaAndScalesLoss) {
   readings.loss[2] = INFINITY;
   readings.loss_frequency = 2e6;
   Warnings warnings;
-  const Measurements measurements = prepare(scan, {}, warnings.observer).measurements;
+  const Measurements measurements = prepare(scan, {}, {.observer = warnings.observer}).measurements;
   EXPECT_THAT(measurements.sigma, AllOf(SizeIs(239), Each(2e-8F)));
   EXPECT_EQ(measurements.loss[0], 2);
   EXPECT_THAT(measurements.loss[1], IsNan());
@@ -233,7 +233,7 @@ TEST(Preparation, SolvesAPlaneOfPositionsIn2DAndKeepsItsPlace) {
 TEST(Preparation, WarnsOfRaysThatNeverCross) {
   const auto warnings_for = [](const ScanGeometry& geometry) {
     Warnings warnings;
-    prepare(uniform_scan(geometry), {}, warnings.observer);
+    prepare(uniform_scan(geometry), {}, {.observer = warnings.observer});
     return warnings.all;
   };
   ScanGeometry parallel = boreholes(32, 0.2, 0.2);

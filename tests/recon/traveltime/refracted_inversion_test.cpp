@@ -1,11 +1,15 @@
 #include "io/files/scan_file.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "recon/pipeline.hpp"
+#include "recon/rays/ray_operator.hpp"
 #include "recon/simulation/simulate.hpp"
+#include "recon/traveltime/bent_ray_objective.hpp"
 #include "recon/traveltime/inversion_plan.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
+
+#include <numeric>
 
 namespace recon::testing {
 namespace {
@@ -31,10 +35,35 @@ Settings settings_for(Device device, const char* model, double spacing) {
           .rays = {.model = model}};
 }
 
-Result run(Scan scan, const Settings& settings) {
+TEST_P(Refraction, TheGradientPredictsHowTheMisfitChanges) {
+  const Device device = GetParam();
+  const Settings settings = settings_for(device, bent_model, 2e-3);
+  const Problem problem = prepare(simulate(lens(ring_array(24, 0.04), device, 2e-3)), settings);
+  const Measurements& scan = problem.measurements;
+  const Grid& grid = problem.grid;
+  const InversionPlan plan =
+      plan_inversion(scan, grid, settings.traveltime(), context_for(settings));
+  const WeightedData delays(*ray_operator(device, scan.rays, grid, {}), scan.delay, {});
+  BentRayObjective objective(scan, delays, grid, plan, {}, single_process());
+  std::vector<float> image(grid.voxels());
+  for (int at = 0; float& value : image)
+    value = 1e-5F * (1 + std::sin(0.1F * float(at++ % grid.size.x)));
+  const auto value_at = [&](float factor) {
+    std::vector<float> scaled = image;
+    for (float& value : scaled) value *= factor;
+    return objective.value({device, scaled});
+  };
+  const double slope = (value_at(1.1F) - value_at(0.9F)) / 0.2;
+  value_at(1);
+  const std::vector<float> gradient = objective.gradient().to_host();
+  EXPECT_NEAR(std::inner_product(image.begin(), image.end(), gradient.begin(), 0.0) / slope, 1,
+              0.02);
+}
+
+Result run(const Scan& scan, const Settings& settings) {
   Stopwatch stopwatch;
   Warnings warnings;
-  Result result = reconstruct(std::move(scan), settings, {}, stopwatch, warnings.observer);
+  Result result = reconstruct(scan, settings, {}, stopwatch, warnings.observer);
   EXPECT_THAT(warnings.all, Not(Contains(HasSubstr("bent"))));
   return result;
 }
@@ -60,10 +89,10 @@ TEST_P(Refraction, BothModelsBeatStraightRays) {
   const Result straight = run(scan, settings_for(GetParam(), "joseph", 1.5e-3));
   for (const char* model : {bent_model, fresnel_model}) {
     const Result result = run(scan, settings_for(GetParam(), model, 1.5e-3));
-    EXPECT_LT(result.metrics->sound_speed.rmse, 0.7 * straight.metrics->sound_speed.rmse) << model;
-    EXPECT_LT(result.metrics->attenuation->rmse, straight.metrics->attenuation->rmse) << model;
+    EXPECT_LT(result.metrics->at(0).rmse, 0.7 * straight.metrics->at(0).rmse) << model;
+    EXPECT_LT(result.metrics->at(1).rmse, straight.metrics->at(1).rmse) << model;
     EXPECT_LT(result.misfit.rms, straight.misfit.rms) << model;
-    const std::vector<double>& misfit = result.inversion.convergence[0].refracted_misfit;
+    const std::vector<double>& misfit = result.inversion.slices[0].refracted_misfit;
     EXPECT_LT(misfit.back(), 0.5 * misfit.front()) << model;
     EXPECT_LE(misfit.back(), 1.01 * std::ranges::min(misfit)) << model;
   }
@@ -79,8 +108,8 @@ TEST_P(Refraction, BeatsStraightRaysInABowl) {
   const Scan scan = simulate(simulation);
   Settings settings = settings_for(GetParam(), bent_model, 3e-3);
   settings.rays.steps = 2;
-  EXPECT_LT(run(scan, settings).metrics->sound_speed.rmse,
-            0.9 * run(scan, settings_for(GetParam(), "joseph", 3e-3)).metrics->sound_speed.rmse);
+  EXPECT_LT(run(scan, settings).metrics->at(0).rmse,
+            0.9 * run(scan, settings_for(GetParam(), "joseph", 3e-3)).metrics->at(0).rmse);
 }
 
 TEST_P(Refraction, GivesEachSliceItsOwnPaths) {
@@ -89,12 +118,12 @@ TEST_P(Refraction, GivesEachSliceItsOwnPaths) {
   const Maps alone = run(simulate(simulation), settings).maps;
   simulation.geometry.slice_z = {0.1, 0};
   const Maps stack = run(simulate(simulation), settings).maps;
-  const std::size_t voxels = alone.sound_speed.size();
-  EXPECT_THAT(std::span(stack.sound_speed).first(voxels),
-              Pointwise(FloatNear(0.01F), alone.sound_speed));
-  EXPECT_THAT(std::span(stack.attenuation).first(voxels),
-              Pointwise(FloatNear(1e-3F), alone.attenuation));
-  EXPECT_THAT(std::vector(stack.sound_speed.begin() + voxels, stack.sound_speed.end()),
+  const std::size_t voxels = alone["sound_speed"].size();
+  EXPECT_THAT(std::span(stack["sound_speed"]).first(voxels),
+              Pointwise(FloatNear(0.01F), alone["sound_speed"]));
+  EXPECT_THAT(std::span(stack["attenuation"]).first(voxels),
+              Pointwise(FloatNear(1e-3F), alone["attenuation"]));
+  EXPECT_THAT(std::vector(stack["sound_speed"].begin() + voxels, stack["sound_speed"].end()),
               Each(FloatNear(1500, 0.01F)));
 }
 
@@ -102,8 +131,11 @@ TEST_P(Refraction, BatchesSourcesToStayInTheMemoryLimit) {
   Settings settings = settings_for(GetParam(), bent_model, 0.25e-3);
   settings.rays.storage = "on_the_fly";
   const Problem problem = prepare(uniform_scan(ring_array(64, 0.04)), settings);
-  const auto plan = [&] { return plan_inversion(problem.measurements, problem.grid, settings); };
-  const Plan ample = plan();
+  const auto plan = [&] {
+    return plan_inversion(problem.measurements, problem.grid, settings.traveltime(),
+                          context_for(settings));
+  };
+  const InversionPlan ample = plan();
   settings.memory_limit = ample.bytes - 1'000'000;
   EXPECT_LT(plan().field_bytes, ample.field_bytes);
   EXPECT_LE(plan().bytes, *settings.memory_limit);
@@ -114,7 +146,7 @@ TEST_P(Refraction, BatchesSourcesToStayInTheMemoryLimit) {
 TEST_P(Refraction, FresnelKernelsResolveSimulatedWaves) {
   RECON_REQUIRE_DATA(path, "wave-ring.h5");
   const Settings settings = settings_for(GetParam(), fresnel_model, 1.25e-3);
-  EXPECT_LT(run(read_scan(path), settings).metrics->sound_speed.rmse, 8.5);
+  EXPECT_LT(run(read_scan(path), settings).metrics->at(0).rmse, 8.5);
 }
 
 TEST(RefractionProgram, SimulatesReconstructsAndRefuses) {

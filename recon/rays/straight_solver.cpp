@@ -1,9 +1,9 @@
-#include "recon/traveltime/straight_solver.hpp"
+#include "recon/rays/straight_solver.hpp"
 
 #include "kernels/solvers/refine.hpp"
 #include "recon/geometry/spatial_order.hpp"
+#include "recon/optimize/distributed_operator.hpp"
 #include "recon/optimize/method.hpp"
-#include "recon/rays/bundles.hpp"
 #include "recon/rays/ray_operator.hpp"
 
 namespace recon {
@@ -47,24 +47,25 @@ std::vector<std::int32_t> quarter(const RaySet& rays, int thinnings) {
 }  // namespace
 
 StraightSolver::StraightSolver(Device device, const RaySet& rays, const Grid& grid,
-                               const RaySettings& settings, std::string method, int thinnings)
+                               const RaySettings& settings, std::string method,
+                               Communicator& communicator, int thinnings)
     : method_(std::move(method)),
       grid_(grid),
-      matrix_(ray_operator(device, rays, grid, settings)),
+      matrix_(distributed(ray_operator(device, rays, grid, settings), communicator)),
       bundles_(bundle_rays(device, rays)) {
   if (!solver_method(method_).starts_coarse ||
       std::max({grid.size.x, grid.size.y, grid.size.z}) < fewest_voxels_across) {
     return;
   }
-  const double count = rays.team->total(double(rays.size()));
+  const double count = communicator.total(double(rays.size()));
   if (count >= fewest_rays && thinnings < most_thinnings) {
     const std::vector<std::int32_t> rows = quarter(rays, thinnings);
     coarser_rows_ = Array<std::int32_t>(device, rows);
     coarser_ = std::make_unique<StraightSolver>(device, part_of(rays, rows), halved(grid), settings,
-                                                method_, thinnings + 1);
+                                                method_, communicator, thinnings + 1);
   } else if (double(grid.voxels()) > most_voxels_per_ray * count) {
-    coarser_ =
-        std::make_unique<StraightSolver>(device, rays, halved(grid), settings, method_, thinnings);
+    coarser_ = std::make_unique<StraightSolver>(device, rays, halved(grid), settings, method_,
+                                                communicator, thinnings);
   }
 }
 
@@ -80,7 +81,7 @@ Solution StraightSolver::solve(const Array<float>& data, const Array<float>& wei
     // Finer voxels only lessen the model's error.
     options.most_weight = std::min(options.most_weight, coarse.convergence.weight);
   }
-  return recon::solve(method_, {*matrix_, grid_, data, weights, bundles_}, options);
+  return recon::solve(method_, {*matrix_, grid_, data, weights, bundles()}, options);
 }
 
 Solution StraightSolver::solve_coarser(const Array<float>& data, const Array<float>& weights,

@@ -3,9 +3,9 @@
 #include <memory>
 #include <optional>
 
-#include "recon/geometry/ray_set.hpp"
-#include "recon/optimize/solver.hpp"
-#include "recon/settings.hpp"
+#include "recon/core/communicator.hpp"
+#include "recon/rays/bundles.hpp"
+#include "recon/rays/ray_settings.hpp"
 
 namespace recon {
 
@@ -14,11 +14,13 @@ namespace recon {
 /// where there are many rays, a quarter of them.
 class StraightSolver {
  public:
+  /// The communicator's other ranks hold the other rays.
   StraightSolver(Device device, const RaySet& rays, const Grid& grid, const RaySettings& settings,
-                 std::string method, int thinnings = 0);
+                 std::string method, Communicator& communicator = single_process(),
+                 int thinnings = 0);
 
   [[nodiscard]] LinearOperator& matrix() const { return *matrix_; }
-  [[nodiscard]] const RayGroups& bundles() const { return bundles_; }
+  [[nodiscard]] RowGroups bundles() const { return row_groups(bundles_); }
 
   [[nodiscard]] Solution solve(const Array<float>& data, const Array<float>& weights,
                                SolverOptions options) const;
