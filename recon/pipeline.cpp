@@ -1,6 +1,5 @@
 #include "recon/pipeline.hpp"
 
-#include "kernels/runtime/error.hpp"
 #include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/geometry/coverage.hpp"
 #include "recon/scan/unit_checks.hpp"

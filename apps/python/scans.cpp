@@ -5,6 +5,7 @@
 #include "io/config/simulation_config.hpp"
 #include "io/files/result_file.hpp"
 #include "io/files/scan_file.hpp"
+#include "io/hdf5/hdf5.hpp"
 #include "io/job/job.hpp"
 #include "io/outputs/result_formats.hpp"
 #include "io/report/summary.hpp"

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "io/inputs/parts.hpp"
+
 namespace recon {
 namespace {
 

@@ -5,7 +5,6 @@
 #include "io/files/pick_datasets.hpp"
 #include "io/inputs/input_formats.hpp"
 #include "io/job/version.hpp"
-#include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {

@@ -1,6 +1,7 @@
 #include "io/inputs/input.hpp"
 
 #include "io/inputs/input_formats.hpp"
+#include "io/inputs/parts.hpp"
 #include "kernels/runtime/error.hpp"
 
 namespace recon {

@@ -2,11 +2,17 @@
 
 #include <filesystem>
 #include <map>
+#include <string>
 #include <vector>
 
-#include "io/inputs/parts.hpp"
-
 namespace recon {
+
+/// Units, axes and attributes that a config supplies, or that override those in the file.
+struct Notes {
+  std::string units;
+  std::vector<std::string> axes;          ///< in the order that MATLAB or NumPy shows
+  std::map<std::string, double> numbers;  ///< in place of attributes, such as `frequency`
+};
 
 /// Where a config finds one part of a scan.
 struct Mapping {
@@ -27,8 +33,5 @@ struct Input {
   /// All that it names, and `config`.
   [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& config) const;
 };
-
-/// Opens the files, whatever their formats, and reads no large array yet.
-Parts find_parts(const Input& input);
 
 }  // namespace recon

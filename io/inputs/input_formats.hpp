@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/arrays/array_file.hpp"
-#include "io/inputs/input.hpp"
+#include "io/inputs/parts.hpp"
 
 namespace recon {
 

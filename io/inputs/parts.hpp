@@ -5,19 +5,13 @@
 #include <span>
 
 #include "io/arrays/arrangement.hpp"
+#include "io/inputs/input.hpp"
 #include "io/text/units.hpp"
 #include "recon/scan/trace_source.hpp"
 
 // Every input format yields a scan's parts. Checking and converting them is common to all.
 
 namespace recon {
-
-/// Units, axes and attributes that a config supplies, or that override those in the file.
-struct Notes {
-  std::string units;
-  std::vector<std::string> axes;          ///< in the order that MATLAB or NumPy shows
-  std::map<std::string, double> numbers;  ///< in place of attributes, such as `frequency`
-};
 
 /// One array of a scan, such as the emitters' positions.
 struct Part {
@@ -100,5 +94,8 @@ struct PartKind {
 };
 
 std::span<const PartKind> part_kinds();
+
+/// Opens the files, whatever their formats, and reads no large array yet.
+Parts find_parts(const Input& input);
 
 }  // namespace recon

@@ -4,7 +4,6 @@
 #include "io/files/scan_file.hpp"
 #include "io/report/report.hpp"
 #include "io/report/summary.hpp"
-#include "kernels/runtime/error.hpp"
 #include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/traveltime/inversion_plan.hpp"
 

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "io/hdf5/hdf5.hpp"
 #include "io/images/png.hpp"
 #include "kernels/runtime/error.hpp"
 

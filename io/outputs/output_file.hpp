@@ -4,9 +4,11 @@
 #include <functional>
 #include <vector>
 
-#include "io/hdf5/hdf5.hpp"
-
 namespace recon {
+
+namespace hdf5 {
+class File;
+}
 
 /// Whether recon wrote what is at this path.
 using Recogniser = std::function<bool(const std::filesystem::path&)>;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/hdf5/hdf5.hpp"
 #include "io/hdf5/slabs.hpp"
 #include "io/text/units.hpp"
 #include "recon/traveltime/inversion_plan.hpp"

@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <memory>
-
 namespace recon {
 
 void prefault(void* memory, std::size_t bytes) {

@@ -2,13 +2,11 @@
 
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/large_vector.hpp"
-#include "kernels/runtime/tasks.hpp"
 #include "recon/calibration/element_delays.hpp"
 #include "recon/calibration/time_offset.hpp"
 #include "recon/calibration/water.hpp"
 #include "recon/picking/losses.hpp"
 #include "recon/picking/pick_traces.hpp"
-#include "recon/scan/reference_medium.hpp"
 
 namespace recon {
 namespace {

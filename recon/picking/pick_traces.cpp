@@ -3,7 +3,6 @@
 #include <future>
 #include <numbers>
 
-#include "kernels/runtime/tasks.hpp"
 #include "recon/picking/batches.hpp"
 
 namespace recon {

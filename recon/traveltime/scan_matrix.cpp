@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "kernels/runtime/error.hpp"
 #include "kernels/runtime/large_vector.hpp"
 #include "recon/rays/ray_cost.hpp"
 

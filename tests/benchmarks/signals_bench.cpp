@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "io/files/scan_file.hpp"
+#include "io/hdf5/hdf5.hpp"
 #include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/core/statistics.hpp"
 #include "recon/picking/batches.hpp"

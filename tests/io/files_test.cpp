@@ -1,5 +1,6 @@
 #include "tests/support/files.hpp"
 
+#include "io/hdf5/hdf5.hpp"
 #include "io/outputs/output_file.hpp"
 #include "kernels/runtime/error.hpp"
 

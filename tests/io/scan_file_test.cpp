@@ -171,8 +171,9 @@ TEST_F(Released, AMatrixIsReplacedByItsLike) {
 }
 
 TEST(Figure, HasXToTheRightAndYUp) {
-  const Picture picture =
-      draw_figure({{2, {{{0, 0.01}, {0, 0.01}, {0}}}}, {sound_speed_field(1500, {1400, 1500, 1500, 1600})}}, {});
+  const Picture picture = draw_figure(
+      {{2, {{{0, 0.01}, {0, 0.01}, {0}}}}, {sound_speed_field(1500, {1400, 1500, 1500, 1600})}},
+      {});
   const auto first_pixel_of = [&](double share) {
     const Rgb colour = colour_at(Colormap::sequential, share);
     // Skips the top row of the colour bar.

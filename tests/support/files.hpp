@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "io/hdf5/hdf5.hpp"
+
 namespace recon::testing {
 
 /// A fresh folder, removed with all it holds.

@@ -1,7 +1,6 @@
 #include "kernels/imaging/cpu/tile_filter.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "kernels/imaging/bodies.hpp"
 #include "kernels/imaging/cpu/lanes.hpp"
