@@ -33,6 +33,7 @@ def units(build: Path) -> dict[str, list[str]]:
         compiler, *flags = shlex.split(entry["command"])
         if Path(compiler).name != "nvcc":
             # The compiler's own warnings are g++'s to give: clang does not know its pragmas.
+            flags = [flag for flag in flags if flag != "-Werror"]
             found[entry["file"]] = [*flags[: flags.index("-o")], "-Wno-error"]
     for source in ROOT.glob("apps/python/*.cpp"):  # only pip builds these
         found[str(source)] = [
