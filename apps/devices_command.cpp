@@ -9,8 +9,10 @@ namespace {
 ExitStatus list_devices() {
   for (const Backend backend : {Backend::cpu, Backend::cuda, Backend::opencl}) {
     for (const Device device : devices(backend)) {
-      fmt::print("{:<10}{}, {:.1f} GB\n", to_string(device), describe(device),
-                 double(free_memory(device)) / 1e9);
+      const std::string obstacle = probe(device);
+      fmt::print("{:<10}{}, {}\n", to_string(device), describe(device),
+                 obstacle.empty() ? fmt::format("{:.1f} GB", double(free_memory(device)) / 1e9)
+                                  : "not usable: " + obstacle);
     }
   }
   return ExitStatus::done;

@@ -18,7 +18,9 @@ ImageOutput ImagingOptions::output(const std::string& argument, ImageLayout layo
 }
 
 Device ImagingOptions::choose(double cpu_seconds) const {
-  return choose_device(device, cpu_seconds / omp_get_max_threads());
+  Console console;
+  return choose_device(device, cpu_seconds / omp_get_max_threads(),
+                       console.observer("--device auto").warn);
 }
 
 std::pair<int, int> parse_pair(const std::string& text, const std::string& option,

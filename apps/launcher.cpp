@@ -21,15 +21,31 @@ int number_in(const char* variable) {
   return text != nullptr ? std::atoi(text) : 0;
 }
 
-bool launched_as_several() {
-  const bool by_srun = std::getenv("PMIX_RANK") != nullptr && number_in("SLURM_STEP_NUM_TASKS") > 1;
-  return by_srun || number_in("OMPI_COMM_WORLD_SIZE") > 1 || number_in("PMI_SIZE") > 1;
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+/// The variable in which the innermost launcher counts its tasks. `srun --pty` starts one shell,
+/// whatever it counts.
+const char* task_counter() {
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (is_set(variable)) return variable;
+  }
+  return is_set("SLURM_PTY_PORT") ? "PMI_SIZE" : "SLURM_STEP_NUM_TASKS";
+}
+
+[[noreturn]] void refuse_launcher(const char* counter) {
+  throw InputError(
+      "{0} is {1}, but the launcher is not that of recon's MPI, so each task would do the whole "
+      "job; use that MPI's mpirun, or srun --mpi=pmix. For separate jobs, unset {0}",
+      counter, number_in(counter));
 }
 
 }  // namespace
 
 Communicator& join_ranks() {
-  if (!launched_as_several()) return single_process();
+  const char* const counter = task_counter();
+  if (number_in(counter) <= 1) return single_process();
+  if (std::string_view(counter).starts_with("SLURM") && !is_set("PMIX_RANK"))
+    refuse_launcher(counter);
 
   const auto module = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
                       "lib/recon/librecon_mpi.so";
@@ -42,6 +58,10 @@ Communicator& join_ranks() {
         dlerror());
   }
   joined.reset(reinterpret_cast<Communicator* (*)()>(dlsym(library, "recon_join_mpi"))());
+  if (joined->size() == 1) {
+    joined.reset();
+    refuse_launcher(counter);
+  }
   if (number_in("OMP_NUM_THREADS") == 0) {
     const int fair = int(std::thread::hardware_concurrency()) / joined->local_size();
     omp_set_num_threads(std::clamp(fair, 1, omp_get_max_threads()));

@@ -6,7 +6,7 @@ namespace recon {
 
 /// The ranks that mpirun or srun started together with this process; for a plain run, a
 /// communicator of one, which leaves MPI unloaded. Ranks on one machine divide its cores between
-/// them.
+/// them. InputError under a launcher that this MPI cannot join.
 Communicator& join_ranks();
 
 /// Prints why this process fails and ends any ranks that it has joined, with that status.

@@ -41,7 +41,9 @@ Context context_for(const Settings& settings, const Observer& observer,
   Context context{settings.device, settings.memory_limit, &communicator, observer};
   if (communicator.size() > 1 && (settings.device == "auto" || settings.device == "cuda")) {
     const std::vector<Device> gpus = devices(Backend::cuda);
-    if (!gpus.empty()) context.device = to_string(gpus[communicator.local_rank() % gpus.size()]);
+    if (gpus.empty()) return context;
+    const Device gpu = gpus[communicator.local_rank() % gpus.size()];
+    if (settings.device == "cuda" || probe(gpu).empty()) context.device = to_string(gpu);
   }
   return context;
 }
@@ -99,8 +101,8 @@ Result reconstruct(const Scan& scan, const Settings& settings, const Limits& lim
   return result;
 }
 
-ScanMatrix scan_matrix(const Scan& scan, const Settings& settings) {
-  const Context context = context_for(settings);
+ScanMatrix scan_matrix(const Scan& scan, const Settings& settings, const Observer& observer) {
+  const Context context = context_for(settings, observer);
   const auto [picks, calibration] = pick_and_calibrate(scan, settings.picking, context);
   const Layout layout(calibration.applied_to(scan.geometry), settings.grid.dimensions);
   return scan_matrix(scan, picks.readings_of(scan), layout, settings.grid, settings.rays, context);

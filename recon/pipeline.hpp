@@ -49,7 +49,7 @@ Result reconstruct(const Scan& scan, const Settings& settings, const Limits& lim
                    Communicator& communicator = single_process());
 
 /// The system matrix of the rays that the main job would solve along.
-ScanMatrix scan_matrix(const Scan& scan, const Settings& settings);
+ScanMatrix scan_matrix(const Scan& scan, const Settings& settings, const Observer& observer = {});
 
 /// Starts the GPU, if the job is likely to use one, so that this overlaps reading the scan. Keep
 /// the future until the job is done. A failure is left for the job to meet and report.

@@ -1,11 +1,16 @@
 #include "kernels/runtime/runtime.hpp"
 
+#include <cuda.h>
+#include <dlfcn.h>
+
 #include <bit>
 #include <cstdint>
 #include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "kernels/cuda/cuda_backend.hpp"
 #include "kernels/runtime/error.hpp"
@@ -13,6 +18,22 @@
 namespace recon {
 namespace cuda {
 namespace {
+
+// The current device is the driver's current context, which all CUDA runtimes in a process share.
+// It is saved as such, since cudaSetDevice would start a device that the caller may never use.
+thread_local std::optional<CUcontext> callers_context;
+
+/// Null without a driver.
+template <class Function>
+Function* from_driver(const char* name) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  return driver != nullptr ? reinterpret_cast<Function*>(dlsym(driver, name)) : nullptr;
+}
+
+void save_callers_context() {
+  static auto* const get = from_driver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  if (!callers_context && get != nullptr) get(&callers_context.emplace(nullptr));
+}
 
 cudaMemPool_t pool_of(int index) {
   cudaMemPool_t pool = nullptr;
@@ -56,6 +77,35 @@ class CudaRuntime final : public Runtime {
     return fmt::format(
         "no usable NVIDIA GPU or driver ({}); install a driver for CUDA {}, or use the device cpu",
         cudaGetErrorString(cudaGetDeviceCount(&count)), CUDART_VERSION / 1000);
+  }
+
+  bool has_driver() override {
+    int version = 0;
+    int count = 0;
+    // Hiding the GPUs, as with CUDA_VISIBLE_DEVICES, is no fault.
+    return cudaDriverGetVersion(&version) == cudaSuccess && version > 0 &&
+           cudaGetDeviceCount(&count) != cudaErrorNoDevice;
+  }
+
+  std::string probe(int index) override {
+    try {
+      if (attribute(index, cudaDevAttrMemoryPoolsSupported) == 0)
+        return "it has no CUDA memory pools, which some virtual GPUs lack";
+      activate(index);
+      check(load_a_kernel(), fmt::format("loading this build's code for compute capability {}.{}",
+                                         attribute(index, cudaDevAttrComputeCapabilityMajor),
+                                         attribute(index, cudaDevAttrComputeCapabilityMinor)));
+      return {};
+    } catch (const Error& error) {
+      return error.what();
+    }
+  }
+
+  void restore_current_device() noexcept override {
+    if (const auto context = std::exchange(callers_context, std::nullopt)) {
+      static auto* const set = from_driver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+      set(*context);
+    }
   }
 
   std::string describe(int index) override {
@@ -120,6 +170,7 @@ void check(cudaError_t status, std::string_view action) {
 cudaStream_t activate(int index) {
   static std::mutex mutex;
   static std::map<int, cudaStream_t> streams;
+  save_callers_context();
   check(cudaSetDevice(index), "starting the device");
   const std::lock_guard lock(mutex);
   cudaStream_t& stream = streams[index];

@@ -14,4 +14,7 @@ cudaStream_t activate(int index);
 
 int attribute(int index, cudaDeviceAttr which);
 
+/// Fails if the build has no code that the current device and its driver can run.
+cudaError_t load_a_kernel();
+
 }  // namespace recon::cuda

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <bit>
 #include <map>
 #include <mutex>
 
@@ -49,6 +50,8 @@ cusparseHandle_t handle_for(Device device) {
   return handle;
 }
 
+bool is_aligned(const void* address) { return std::bit_cast<std::uintptr_t>(address) % 16 == 0; }
+
 /// `anywhere` stands in until each product sets the vector's real address.
 std::shared_ptr<cusparseDnVecDescr> describe_vector(Index size, void* anywhere) {
   cusparseDnVecDescr_t vector = nullptr;
@@ -75,8 +78,12 @@ void transpose(Device device, const CsrView& matrix, const CsrView& result) {
 Spmv::Spmv(Device device, const CsrView& matrix, cusparseSpMVAlg_t algorithm)
     : device_(device),
       algorithm_(algorithm),
+      height_(matrix.height),
+      width_(matrix.width),
       x_(describe_vector(matrix.width, matrix.values)),
       y_(describe_vector(matrix.height, matrix.values)) {
+  if (!is_aligned(matrix.offsets) || !is_aligned(matrix.columns) || !is_aligned(matrix.values))
+    throw Error("cuSPARSE needs a matrix whose arrays are aligned");
   cusparseSpMatDescr_t description = nullptr;
   check(
       CUSPARSE(cusparseCreateCsr)(&description, matrix.height, matrix.width, matrix.entries,
@@ -87,6 +94,16 @@ Spmv::Spmv(Device device, const CsrView& matrix, cusparseSpMVAlg_t algorithm)
 }
 
 void Spmv::operator()(const float* x, float* y, float keep) {
+  Array<float> in = Array<float>::borrow(device_, const_cast<float*>(x), width_);
+  Array<float> out = Array<float>::borrow(device_, y, height_);
+  if (!is_aligned(x)) in = in.clone();
+  if (is_aligned(y)) return multiply(in.data(), y, keep);
+  Array<float> aligned = out.clone();
+  multiply(in.data(), aligned.data(), keep);
+  out.assign(aligned);
+}
+
+void Spmv::multiply(const float* x, float* y, float keep) {
   check(CUSPARSE(cusparseDnVecSetValues)(x_.get(), const_cast<float*>(x)), "describing a vector");
   check(CUSPARSE(cusparseDnVecSetValues)(y_.get(), y), "describing a vector");
   const auto call = [&](auto function, auto* last) {

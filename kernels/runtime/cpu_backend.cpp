@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "kernels/runtime/cgroup.hpp"
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/portable.hpp"
 #include "kernels/runtime/vectorize.hpp"
@@ -25,11 +26,13 @@ class CpuRuntime final : public Runtime {
     return fmt::format("{} threads, {}-bit vectors", omp_get_max_threads(), 8 * vector_bytes());
   }
 
-  // The page cache can be reclaimed, so all physical memory counts, up to RLIMIT_AS.
+  // The page cache can be reclaimed, so all physical memory counts, up to the process's limits.
   std::size_t free_memory(int /*index*/) override {
+    static const std::size_t allowed = cgroup_memory_limit();
     rlimit cap{};
     getrlimit(RLIMIT_AS, &cap);
-    return std::min<std::size_t>(cap.rlim_cur, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    return std::min<std::size_t>(
+        {allowed, cap.rlim_cur, std::size_t(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))});
   }
 
   void synchronize(int /*index*/) override {}

@@ -56,10 +56,23 @@ std::vector<Device> devices(Backend backend) {
   return list;
 }
 
-Device choose_device(std::string_view name, double estimated_cpu_seconds) {
+Device first_usable(Runtime& gpus, const Warn& warn) {
+  const int count = gpus.device_count();
+  if (count == 0 && gpus.has_driver()) warn("using the CPU: " + gpus.absence());
+  for (int index = 0; index < count; ++index) {
+    const std::string obstacle = gpus.probe(index);
+    if (obstacle.empty()) return {Backend::cuda, index};
+    warn(fmt::format("{} cuda:{}: {}", index + 1 < count ? "not using" : "using the CPU, not",
+                     index, obstacle));
+  }
+  return cpu;
+}
+
+Device choose_device(std::string_view name, double estimated_cpu_seconds, const Warn& warn) {
   if (name == "auto") {
-    const bool gpu = estimated_cpu_seconds > cuda_start_seconds && !devices(Backend::cuda).empty();
-    return gpu ? Device{Backend::cuda} : cpu;
+    Runtime* const gpus = compiled_runtime(Backend::cuda);
+    const bool is_worth_it = estimated_cpu_seconds > cuda_start_seconds;
+    return gpus != nullptr && is_worth_it ? first_usable(*gpus, warn) : cpu;
   }
   const Device device = parse_device(name);
   const int count = runtime(device).device_count();
@@ -68,7 +81,15 @@ Device choose_device(std::string_view name, double estimated_cpu_seconds) {
     throw InputError("device {}: there are only {}, counted from 0; see `recon devices`", name,
                      count);
   }
+  if (const std::string obstacle = probe(device); !obstacle.empty())
+    throw InputError("device {}: {}; use the device cpu", name, obstacle);
   return device;
+}
+
+std::string probe(Device device) { return runtime(device).probe(device.index); }
+
+void restore_current_device() noexcept {
+  if (Runtime* const gpus = compiled_runtime(Backend::cuda)) gpus->restore_current_device();
 }
 
 std::string to_string(Device device) {

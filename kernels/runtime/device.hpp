@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,10 +25,20 @@ inline constexpr Device cpu{};
 /// The devices of one back end; none when it was not compiled in or has no driver.
 std::vector<Device> devices(Backend backend);
 
-/// The device named `cpu`, `cuda[:N]`, `opencl[:N]` or `auto`; InputError when it is absent.
-/// `auto` takes the first GPU when the job would keep the CPU busy for longer than CUDA needs to
-/// start.
-Device choose_device(std::string_view name, double estimated_cpu_seconds);
+using Warn = std::function<void(const std::string&)>;
+
+/// The device named `cpu`, `cuda[:N]`, `opencl[:N]` or `auto`; InputError when it is absent or
+/// cannot run this build. `auto` takes the first usable GPU when the job would keep the CPU busy
+/// for longer than CUDA needs to start, and warns of any that it has to pass over.
+Device choose_device(
+    std::string_view name, double estimated_cpu_seconds,
+    const Warn& warn = [](const std::string&) {});
+
+/// Starts the device. Says why this build cannot run on it; empty if it can.
+std::string probe(Device device);
+
+/// Work on a GPU makes it the thread's current one, also for PyTorch or CuPy. This undoes that.
+void restore_current_device() noexcept;
 
 /// As choose_device takes it, such as "cuda:0".
 std::string to_string(Device device);

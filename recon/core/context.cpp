@@ -11,7 +11,7 @@ Device Context::device_for(double cpu_seconds) const {
     throw InputError(
         "device {}: only convolve, blend and stereo run on OpenCL; use auto, cpu or cuda", device);
   }
-  return choose_device(device, cpu_seconds);
+  return choose_device(device, cpu_seconds, observer.warn);
 }
 
 double Context::available_bytes(Device on) const {

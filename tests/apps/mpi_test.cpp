@@ -118,5 +118,21 @@ TEST_P(Ranks, AllEndWhenOneIsKilled) {
   EXPECT_THAT(folder.names(), ElementsAre("c.yaml", "kill.sh", "s.yaml", "scan.h5"));
 }
 
+TEST(Launchers, ThatMpiCannotJoinAreRefused) {
+  const TempFolder folder;
+  const auto run = [&](const std::string& variables) {
+    return run_recon(folder, "--set input=absent.h5 --set output=r.h5",
+                     "ASAN_OPTIONS=detect_leaks=0 " + variables)
+        .err;
+  };
+  EXPECT_THAT(run("SLURM_STEP_NUM_TASKS=2"), HasSubstr("srun --mpi=pmix"));
+  EXPECT_THAT(run("SLURM_STEP_NUM_TASKS=2 SLURM_PTY_PORT=1"), HasSubstr("absent.h5"));
+  EXPECT_THAT(run("SLURM_STEP_NUM_TASKS=2 OMPI_COMM_WORLD_SIZE=1"), HasSubstr("absent.h5"));
+  if (std::string_view(RECON_MPIRUN).empty()) GTEST_SKIP() << "built without MPI";
+  EXPECT_THAT(run("PMI_SIZE=2 PMI_RANK=0 OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 "
+                  "OMPI_MCA_btl=self"),
+              HasSubstr("the launcher is not that of recon's MPI"));
+}
+
 }  // namespace
 }  // namespace recon::testing

@@ -173,6 +173,20 @@ TEST_F(Program, WithoutAGpuCudaIsAnErrorAndAutoIsTheCpu) {
   EXPECT_THAT(run("--device auto", "CUDA_VISIBLE_DEVICES=").out, HasSubstr("cpu ("));
 }
 
+TEST_F(Program, AGpuThatCannotRunThisBuildIsPassedOver) {
+  if (devices(Backend::cuda).empty()) GTEST_SKIP() << "no GPU";
+  save(uniform_scan(ring_array(256, 0.1)));
+  // The driver may then use neither the machine code nor the PTX.
+  const std::string no_code =
+      "OMP_NUM_THREADS=1 CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1 CUDA_CACHE_DISABLE=1";
+  const Outcome automatic =
+      run_recon(folder, "check -c c.yaml --set solver.iterations=10000", no_code);
+  EXPECT_EQ(automatic.status, 0) << automatic.err;
+  EXPECT_THAT(automatic.out, HasSubstr("cpu ("));
+  EXPECT_THAT(automatic.err, HasSubstr("using the CPU"));
+  EXPECT_EQ(run("--device cuda", no_code).status, 2);
+}
+
 TEST_F(Program, BadUsageAndInputGiveOneLineAndStatusTwo) {
   folder.write("scan.h5", "not HDF5");
   folder.write("mine.h5", "mine");
