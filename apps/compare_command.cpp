@@ -1,6 +1,8 @@
 #include "apps/config_options.hpp"
 #include "apps/console.hpp"
+#include "io/arrays/array_file.hpp"
 #include "io/config/config.hpp"
+#include "io/config/input_config.hpp"
 #include "io/files/result_file.hpp"
 #include "io/files/scan_file.hpp"
 #include "io/report/summary.hpp"
@@ -14,9 +16,30 @@ struct CompareOptions {
   ConfigOptions config;
 };
 
+/// The scan, with what the config's `input` says of its truth.
+Input input_of_truth(const Setting& setting, const std::filesystem::path& scan) {
+  if (!setting.is_section()) return {scan};
+  Input input = read_input(setting, scan);
+  const auto is_scan = [&](const auto& part) {
+    std::error_code absent;
+    return std::filesystem::equivalent(part.second.file, scan, absent);
+  };
+  // A file that the config takes one part from need not be of any scan's format.
+  if (std::ranges::none_of(input.parts, is_scan)) {
+    input.file = scan;
+  } else if (!setting["file"] && array_format(scan) == ArrayFormat::none) {
+    input.file.clear();
+  }
+  std::erase_if(input.parts, [](const auto& part) {
+    return !part.first.starts_with("truth.") && part.first != "reference.sound_speed";
+  });
+  return input;
+}
+
 ExitStatus run(const CompareOptions& options) {
-  const Limits limits = read_limits(Setting::load(options.config.file, options.config.overrides));
-  const Truth truth = read_scan_truth(options.scan);
+  const Setting root = Setting::load(options.config.file, options.config.overrides);
+  const Limits limits = read_limits(root);
+  const Truth truth = read_scan_truth(input_of_truth(root["input"], options.scan));
   const Maps maps = read_result_maps(options.result);
   if (const char* obstacle = obstacle_to_scoring(truth, maps.axes.dimensions)) {
     throw InputError("{}: {}; check that {} is of this scan", options.scan, obstacle,
@@ -35,7 +58,7 @@ Action compare_command(Arguments& arguments) {
   arguments.required("RESULT", &options->result, "Result file");
   options->config.declare(arguments);
   arguments.footer(
-      R"(Of a config, only the `validate` limits are used; missing one gives exit status 3:
+      R"(Of a config, `input.truth` and the `validate` limits are used. Missing one gives exit status 3:
   recon compare scan.h5 result.h5 --set validate.max_rmse=5)");
   return [options] { return run(*options); };
 }

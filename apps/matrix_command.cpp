@@ -1,7 +1,9 @@
 #include "apps/config_options.hpp"
+#include "apps/console.hpp"
 #include "io/config/config.hpp"
 #include "io/files/result_file.hpp"
 #include "io/files/scan_file.hpp"
+#include "io/outputs/file_kinds.hpp"
 #include "io/report/summary.hpp"
 
 namespace recon {
@@ -10,10 +12,16 @@ namespace {
 ExitStatus run(const ConfigOptions& options) {
   Stopwatch stopwatch;
   const Config config = read_config(options.load(), Outputs::one_hdf5);
-  const OutputFile output(config.outputs[0], config.input.files(options.file));
+  const OutputFile output =
+      OutputFile(config.outputs[0], config.input.files(options.file)).of_kind(matrix_kind);
+  Console console;
+  const Observer observer = console.observer(config.input.name());
+  if (!config.figure.empty() || !config.report.empty())
+    observer.warn("a matrix has no maps, so `figure` and `report` are not written");
   const Scan scan = read_scan(config.input);
   stopwatch.lap("read");
-  const ScanMatrix matrix = scan_matrix(scan, config.settings);
+  const ScanMatrix matrix = scan_matrix(scan, config.settings, observer);
+  console.erase_bar();
   stopwatch.lap("trace");
   write_matrix(output, matrix);
   stopwatch.lap("write");

@@ -2,6 +2,7 @@
 #include "apps/console.hpp"
 #include "io/config/simulation_config.hpp"
 #include "io/files/scan_file.hpp"
+#include "io/outputs/file_kinds.hpp"
 #include "io/report/summary.hpp"
 #include "recon/core/context.hpp"
 
@@ -21,7 +22,8 @@ ExitStatus run(const ConfigOptions& options, const std::string& device) {
   Stopwatch stopwatch;
   SimulationConfig config = read_simulation_config(options.load());
   if (config.simulation.bent && !device.empty()) config.simulation.bent->device = device;
-  const OutputFile output(config.output, config.array.files(options.file));
+  const OutputFile output =
+      OutputFile(config.output, config.array.files(options.file)).of_kind(simulated_scan_kind);
   Console console;
   const Scan scan = simulate(config.simulation, console.observer(config.output));
   console.erase_bar();

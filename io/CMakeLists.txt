@@ -33,5 +33,6 @@ function(optional_library name header)
 endfunction()
 
 optional_library(MATIO matio.h matio)
+optional_library(LZF liblzf/lzf.h lzf)
 optional_library(NIFTI nifti2_io.h nifti2)
 optional_library(GDCM gdcmWriter.h gdcmDSED gdcmCommon)

@@ -22,6 +22,21 @@ using OutArray = nb::ndarray<Type..., nb::c_contig>;
 /// "key=value", as --set takes them.
 using Overrides = std::vector<std::string>;
 
+/// At its end, the caller's CUDA device is the current one again. It must outlive any GPU memory
+/// beside it, since freeing that selects a device too.
+struct DeviceRestorer {
+  DeviceRestorer() = default;
+  DeviceRestorer(const DeviceRestorer&) = delete;
+  DeviceRestorer& operator=(const DeviceRestorer&) = delete;
+  ~DeviceRestorer() { restore_current_device(); }
+};
+
+/// Held while the engine works.
+struct EngineCall {
+  nb::gil_scoped_release released;
+  DeviceRestorer restorer;
+};
+
 template <class AnyArray>
 Device device_of(const AnyArray& array) {
   const int type = array.device_type();
@@ -41,7 +56,7 @@ Array<float> borrow(const AnyArray& array) {
 /// Runs `work` without the GIL, as if it were sent to the caller's CUDA stream.
 template <class Work>
 void run_in_order(Device device, std::uintptr_t stream, const Work& work) {
-  const nb::gil_scoped_release released;
+  const EngineCall call;
   runtime(device).wait_for(device.index, stream);
   work();
   runtime(device).hold_up(device.index, stream);

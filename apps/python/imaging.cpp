@@ -29,9 +29,10 @@ void convolve_into(
   Array<float> result = borrow(out);
   const FilterKernel kernel{
       int(taps.shape(0)), int(taps.shape(1)), {taps.data(), taps.data() + taps.size()}};
+  const DeviceRestorer restorer;
   std::optional<Filter> filter;
   {
-    const nb::gil_scoped_release released;
+    const EngineCall call;
     filter.emplace(in.device, kernel, FilterOptions{border, correlate});
   }
   run_in_order(in.device, stream, [&] { convolve(in, *filter, result); });

@@ -39,6 +39,7 @@ RaySet rays_between(const Table<double>& emitters, const Table<double>& receiver
 }
 
 struct Rays {
+  DeviceRestorer restorer;
   RaySet rays;
   Settings settings;
   Grid grid;
@@ -50,7 +51,7 @@ struct Rays {
       : rays(rays_between(emitters, receivers, pairs)),
         settings(read_settings(Setting::load({}, overrides))),
         grid(choose_grid(rays, settings.grid)) {
-    const nb::gil_scoped_release released;
+    const EngineCall call;
     straight_model_index(settings.rays.model);
     const InversionPlan plan =
         plan_inversion({.rays = rays}, grid, settings.traveltime(), context_for(settings));
@@ -68,7 +69,7 @@ struct Rays {
   [[nodiscard]] nb::tuple csr() const {
     HostMatrix host;
     {
-      const nb::gil_scoped_release released;
+      const EngineCall call;
       host = export_matrix(rays, grid, settings.rays, context_for(settings));
     }
     const Index entries = host.indptr.back();

@@ -7,6 +7,7 @@
 #include "io/files/scan_file.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "io/job/job.hpp"
+#include "io/job/provenance.hpp"
 #include "io/outputs/result_formats.hpp"
 #include "io/report/summary.hpp"
 #include "recon/calibration/pick_and_calibrate.hpp"
@@ -52,7 +53,7 @@ using Attribute = std::tuple<std::string, std::string, double>;
 
 Scan scan_from(const std::map<std::string, InArray>& arrays,
                const std::vector<Attribute>& attributes) {
-  const nb::gil_scoped_release released;
+  const EngineCall call;
   const hdf5::File file = hdf5::File::in_memory("scan");
   for (const auto& [name, array] : arrays) {
     const auto kind = nb::dlpack::dtype_code(array.dtype().code);
@@ -78,7 +79,7 @@ template <class Write>
 nb::object dataset_written_by(const std::string& name, const Write& write) {
   const hdf5::File file = hdf5::File::in_memory("memory", name);
   {
-    const nb::gil_scoped_release released;
+    const EngineCall call;
     write(file);
   }
   if (!file.has(name)) throw nb::key_error(name.c_str());
@@ -93,11 +94,13 @@ nb::object dataset_written_by(const std::string& name, const Write& write) {
 /// Valid while the two callables are. Each report of progress also lets Ctrl-C in.
 Observer observer_for(nb::handle progress, nb::handle warn) {
   return {[progress](std::string_view stage, double fraction) {
+            restore_current_device();
             const nb::gil_scoped_acquire acquired;
             if (PyErr_CheckSignals() != 0) throw nb::python_error();
             if (!progress.is_none()) progress(std::string(stage), fraction);
           },
           [warn](const std::string& message) {
+            restore_current_device();
             const nb::gil_scoped_acquire acquired;
             warn(message);
           }};
@@ -105,28 +108,28 @@ Observer observer_for(nb::handle progress, nb::handle warn) {
 
 struct Solved {
   Result result;
-  Config config;
+  std::string config;  ///< as the result stores it
   std::string summary;
-  std::vector<std::filesystem::path> inputs = config.input.files(config.file);
+  std::vector<std::filesystem::path> inputs;
 
-  Solved(Result solved, Config used, const Stopwatch& stopwatch)
+  Solved(Result solved, const Config& used, std::string resolved, const Stopwatch& stopwatch)
       : result(std::move(solved)),
-        config(std::move(used)),
-        summary(summarize(result, config.settings) + summarize(stopwatch)) {}
+        config(std::move(resolved)),
+        summary(summarize(result, used.settings) + summarize(stopwatch)),
+        inputs(used.input.files(used.file)) {}
 
-  void write(const hdf5::File& file) const {
-    write_result(file, result, resolved_config(config, result.inversion));
-  }
+  void write(const hdf5::File& file) const { write_result(file, result, config); }
 
-  void save(const std::string& path) const {
+  void save(const std::string& path, nb::handle warn) const {
+    const EngineCall call;
     if (const std::string obstacle = obstacle_to_writing(path); !obstacle.empty())
       throw InputError("{}: {}", path, obstacle);
     Claims claims(inputs);
     Forecast forecast{result.problem.layout.geometry().slice_z};
     for (const Field& field : std::span(result.maps.fields).subspan(1))
       forecast.maps.push_back(field.name);
-    result_format(path)->prepare(path, forecast,
-                                 claims)({result, resolved_config(config, result.inversion)});
+    const Writer writer = result_format(path)->prepare(path, forecast, claims);
+    writer({.result = result, .config = config, .observer = observer_for(Py_None, warn)});
   }
 };
 
@@ -146,26 +149,30 @@ Config without_files(const Overrides& overrides) {
 
 Solved solve_scan(const Scan& scan, const Overrides& overrides, nb::handle progress,
                   nb::handle warn) {
-  const nb::gil_scoped_release released;
-  const Config config = without_files(overrides);
+  const EngineCall call;
+  Config config = without_files(overrides);
+  const bool is_from_file = scan.name != Scan{}.name;
+  if (is_from_file) config.input = {scan.name};
   Stopwatch stopwatch;
   Result result =
       reconstruct(scan, config.settings, config.limits, stopwatch, observer_for(progress, warn));
-  Solved solved(std::move(result), config, stopwatch);
+  std::string resolved = is_from_file ? Provenance(config).resolved(result.inversion)
+                                      : resolved_config(config, result.inversion);
+  Solved solved(std::move(result), config, std::move(resolved), stopwatch);
   solved.inputs = {scan.name};
   return solved;
 }
 
 Solved solve_config(const std::string& path, const Overrides& overrides, nb::handle progress,
                     nb::handle warn) {
-  const nb::gil_scoped_release released;
+  const EngineCall call;
   const Config config = read_config(Setting::load(path, overrides));
   FinishedJob job = run_job(config, observer_for(progress, warn));
-  return {std::move(job.result), config, job.stopwatch};
+  return {std::move(job.result), config, job.config, job.stopwatch};
 }
 
 Scan pick_scan(const Scan& scan, const Overrides& overrides, nb::handle progress, nb::handle warn) {
-  const nb::gil_scoped_release released;
+  const EngineCall call;
   const Settings settings = without_files(overrides).settings;
   return picked_scan(
       scan, pick_and_calibrate(scan, settings.picking,
@@ -184,7 +191,7 @@ nb::object map_of(nb::handle owner, const std::vector<float>& values) {
 }  // namespace
 
 void bind_scans(nb::module_& module) {
-  const auto released = nb::call_guard<nb::gil_scoped_release>();
+  const auto released = nb::call_guard<EngineCall>();
   nb::class_<Scan>(module, "Scan")
       .def("dataset",
            [](const Scan& scan, const std::string& name) {
@@ -212,7 +219,7 @@ void bind_scans(nb::module_& module) {
            [](const Solved& solved, const std::string& name) {
              return dataset_written_by(name, [&](const hdf5::File& file) { solved.write(file); });
            })
-      .def("save", &Solved::save, released);
+      .def("save", &Solved::save);
 
   const auto any = nb::arg().none();
   module.def("scan_from", scan_from)

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 #include <fstream>
@@ -42,7 +41,7 @@ class Hdf5Arrays final : public ArrayFile {
 
   [[nodiscard]] SharedArray find(const std::string& name) const override {
     if (!file_.has(name)) return nullptr;
-    return std::make_shared<DatasetArray>(file_.streamed_dataset(name), false);
+    return dataset_array(file_.streamed_dataset(name), false);
   }
 
   [[nodiscard]] std::vector<std::string> names() const override { return file_.dataset_names(); }
@@ -51,37 +50,18 @@ class Hdf5Arrays final : public ArrayFile {
   hdf5::File file_;
 };
 
-/// HDF5 in which a struct is a group, and an array of structs or cells a list of references.
-class Mat73Arrays final : public ArrayFile {
- public:
-  explicit Mat73Arrays(const fs::path& path) : file_(hdf5::File::open(path)) {}
-
-  [[nodiscard]] SharedArray find(const std::string& name) const override {
-    std::string path = name;
-    std::ranges::replace(path, '.', '/');
-    const std::size_t open = path.find_first_of("({");
-    if (open == std::string::npos) {
-      if (!file_.has(path)) return nullptr;
-      return std::make_shared<DatasetArray>(file_.streamed_dataset(path), true);
-    }
-    const Index number = std::strtol(&path[open + 1], nullptr, 10);
-    path.erase(open, path.find_first_of(")}", open) + 1 - open);
-    const auto dataset = file_.has(path) ? file_.referenced(path, number - 1) : std::nullopt;
-    return dataset ? std::make_shared<DatasetArray>(*dataset, true) : nullptr;
-  }
-
-  [[nodiscard]] std::vector<std::string> names() const override {
-    std::vector<std::string> found = file_.dataset_names();
-    std::erase_if(found, [](const std::string& name) { return name.starts_with("/#"); });
-    for (std::string& name : found) std::ranges::replace(name.erase(0, 1), '/', '.');
-    return found;
-  }
-
- private:
-  hdf5::File file_;
-};
-
 }  // namespace
+
+SharedArray dataset_array(const hdf5::Dataset& dataset, bool from_matlab) {
+  return std::make_shared<DatasetArray>(dataset, from_matlab);
+}
+
+void refuse_matlab_object(const std::string& where) {
+  throw InputError(
+      "{} is a MATLAB object, such as a table, which only MATLAB can read; save plain numbers, as "
+      "table2array(T) gives them",
+      where);
+}
 
 ArrayFormat array_format(const fs::path& path) {
   std::error_code error;
@@ -109,7 +89,7 @@ std::shared_ptr<const ArrayFile> arrays_in(const hdf5::File& file) {
 std::shared_ptr<const ArrayFile> open_arrays(const fs::path& path) {
   const ArrayFormat format = array_format(path);
   if (format == ArrayFormat::hdf5) return arrays_in(hdf5::File::open(path));
-  if (format == ArrayFormat::mat73) return std::make_shared<Mat73Arrays>(path);
+  if (format == ArrayFormat::mat73) return open_mat73(path);
   if (format == ArrayFormat::mat5) return open_mat5(path);
   throw InputError(
       "{} is neither HDF5 nor MAT; check that it is complete. From MATLAB or Octave, save with -v7",

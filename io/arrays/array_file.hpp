@@ -7,7 +7,7 @@
 namespace recon {
 
 /// A file of named arrays: HDF5 or MAT. In the latter, names are as MATLAB writes them, such as
-/// `times`, `scan.times`, `modules(3).positions` or `traces{2}`.
+/// `times`, `scan.times`, `modules(3).positions` or `shots{2}.times`.
 class ArrayFile {
  public:
   virtual ~ArrayFile() = default;
@@ -25,6 +25,10 @@ ArrayFormat array_format(const std::filesystem::path& path);
 /// InputError when it is neither HDF5 nor MAT.
 std::shared_ptr<const ArrayFile> open_arrays(const std::filesystem::path& path);
 std::shared_ptr<const ArrayFile> arrays_in(const hdf5::File& file);
+std::shared_ptr<const ArrayFile> open_mat73(const std::filesystem::path& path);
+
+SharedArray dataset_array(const hdf5::Dataset& dataset, bool from_matlab);
+[[noreturn]] void refuse_matlab_object(const std::string& where);
 
 /// As ArrayFile::find, with an InputError that lists what there is in place of null.
 SharedArray require_array(const ArrayFile& file, const std::filesystem::path& path,

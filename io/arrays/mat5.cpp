@@ -7,6 +7,8 @@
 
 #include <fstream>
 #include <map>
+#include <mutex>
+#include <set>
 
 namespace recon {
 namespace {
@@ -21,6 +23,7 @@ void log_error(int level, char* message) {
 struct OpenFile {
   std::string name;
   std::unique_ptr<mat_t, int (*)(mat_t*)> handle{nullptr, Mat_Close};
+  std::mutex loading;
 
   void require(bool succeeded) const {
     const std::string reason = std::exchange(last_error, {});
@@ -38,6 +41,7 @@ struct MatVariable {
   bool loaded = false;
 
   void load() {
+    const std::lock_guard lock(file->loading);
     if (!loaded) file->require(Mat_VarReadDataAll(file->handle.get(), root.get()) == 0);
     loaded = true;
   }
@@ -86,23 +90,28 @@ class Mat5Arrays final : public ArrayFile {
     file->handle.reset(Mat_Open(path.c_str(), MAT_ACC_RDONLY));
     file->require(file->handle != nullptr);
     for (const Mat5Place& place : places) {
+      if (!place.object.empty()) objects_.insert(place.object);
       matvar_t* const root = Mat_VarReadNextInfo(file->handle.get());
       if (root == nullptr) break;
       const auto variable = std::make_shared<MatVariable>();
       variable->file = file;
       variable->place = place;
       variable->root.reset(root);
-      if (root->name != nullptr && *root->name != '\0') add(root->name, variable, root);
+      if (place.object.empty() && root->name != nullptr && *root->name != '\0')
+        add(root->name, variable, root);
     }
     last_error.clear();  // unreadable variables matter only once they are asked for
   }
 
   [[nodiscard]] SharedArray find(const std::string& name) const override {
-    const auto found = entries_.find(name);
+    const std::string top = name.substr(0, name.find_first_of(".({"));
+    if (objects_.contains(top)) refuse_matlab_object(path_ + ": " + top);
+    const auto found = entries_.find(as_listed(name));
     if (found == entries_.end()) return nullptr;
     const auto& [variable, array] = found->second;
     const std::string where = path_ + ": " + name;
     const matio_classes kind = array->class_type;
+    if (kind == MAT_C_OPAQUE || kind == MAT_C_OBJECT) refuse_matlab_object(where);
     if (kind == MAT_C_EMPTY) return array_in_memory(where, {0}, {});
     if (array->isComplex != 0 || array->rank < 1 || array->dims == nullptr ||
         (kind != MAT_C_CHAR && (kind < MAT_C_DOUBLE || kind > MAT_C_UINT64))) {
@@ -117,13 +126,21 @@ class Mat5Arrays final : public ArrayFile {
   }
 
   [[nodiscard]] std::vector<std::string> names() const override {
-    std::vector<std::string> all;
-    all.reserve(entries_.size());
+    std::vector<std::string> all(objects_.begin(), objects_.end());
+    all.reserve(all.size() + entries_.size());
     for (const auto& entry : entries_) all.push_back(entry.first);
     return all;
   }
 
  private:
+  /// Without the subscript of any struct that is alone in its array.
+  [[nodiscard]] std::string as_listed(std::string name) const {
+    for (auto at = name.find("(1)."); at != std::string::npos; at = name.find("(1).", at + 1)) {
+      if (lone_structs_.contains(name.substr(0, at))) name.erase(at, 3);
+    }
+    return name;
+  }
+
   void add(const std::string& name, const std::shared_ptr<MatVariable>& variable, matvar_t* array) {
     if (array == nullptr) return;
     const bool is_struct = array->class_type == MAT_C_STRUCT;
@@ -132,6 +149,7 @@ class Mat5Arrays final : public ArrayFile {
       return;
     }
     const Index count = array->data != nullptr ? product(shape_of(*array)) : 0;
+    if (is_struct && count == 1) lone_structs_.insert(name);
     for (Index i = 0; i < count; ++i) {
       if (!is_struct)
         add(fmt::format("{}{{{}}}", name, i + 1), variable, Mat_VarGetCell(array, int(i)));
@@ -145,6 +163,8 @@ class Mat5Arrays final : public ArrayFile {
 
   std::string path_;
   std::map<std::string, std::pair<std::shared_ptr<MatVariable>, matvar_t*>> entries_;
+  std::set<std::string> lone_structs_;
+  std::set<std::string> objects_;
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ struct Mat5Place {
   Index header = 0;      ///< unpacked bytes before the values
   Index count = 0;       ///< 0 for a variable of another kind
   NumberType type;       ///< as stored, which may be narrower than declared
+  std::string object;  ///< the name of a MATLAB object, such as a table, which matio does not tell
 };
 
 /// matio trusts the sizes in a file, recurses without limit and reads past the end. This throws

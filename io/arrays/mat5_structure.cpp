@@ -1,4 +1,5 @@
 #include <array>
+#include <cstring>
 
 #include "io/arrays/mat5.hpp"
 #include "io/arrays/mat5_bytes.hpp"
@@ -34,6 +35,7 @@ constexpr std::uint32_t opaque_class = 17;
 bool is_numeric(std::uint32_t array_class) { return array_class >= 6 && array_class <= 15; }
 
 constexpr Index header_bytes = 128;
+constexpr Index most_name_bytes = 2048;    ///< MATLAB's namelengthmax
 constexpr double best_compression = 1032;  ///< deflate's highest possible ratio
 
 struct Tag {
@@ -103,6 +105,16 @@ class StructureChecker {
     return count;
   }
 
+  std::string read_name(Mat5Bytes& bytes, Index& left) const {
+    const Tag tag = next_tag(bytes, left);
+    require(tag.size <= most_name_bytes);
+    std::string name(std::max<Index>(tag.stored, sizeof tag.packed), '\0');
+    const std::uint32_t packed = swapped_ ? __builtin_bswap32(tag.packed) : tag.packed;
+    std::memcpy(name.data(), &packed, sizeof packed);
+    require(tag.stored == 0 || bytes.read(name.data(), tag.stored));
+    return name.substr(0, tag.size);
+  }
+
   void check_matrix(Mat5Bytes& bytes, Index left, int depth) {
     if (depth > most_nesting || ++variables_ > most_variables) refuse_complexity();
     if (left == 0) return;
@@ -113,6 +125,7 @@ class StructureChecker {
     if (array_class != sparse_class) require(count <= double(left) + 1);
     if (array_class < text_class && count > double(most_variables)) refuse_complexity();
     if (array_class != opaque_class) require(bytes.skip(next_tag(bytes, left).stored));  // its name
+    if (array_class == opaque_class && depth == 0) places_.back().object = read_name(bytes, left);
     const bool numeric = is_numeric(array_class);
     require(!numeric || count == 0 || left > 0);
     if (depth == 0 && !numeric) require_memory(double(left), name_ + ": a struct or cell");

@@ -1,6 +1,7 @@
 #include "io/arrays/reordered_traces.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 namespace recon {
 namespace {
@@ -18,6 +19,7 @@ class ReorderedTraces final : public TraceSource {
   [[nodiscard]] Index traces() const override { return product(order_.lengths) / format_.samples; }
 
   void read(Index first, Index count, void* samples) const override {
+    const std::lock_guard lock(mutex_);
     if (format_.type == SampleType::int16)
       return copy(first, count, static_cast<std::int16_t*>(samples));
     copy(first, count, static_cast<float*>(samples));
@@ -67,6 +69,7 @@ class ReorderedTraces final : public TraceSource {
   Arrangement order_;
   TraceFormat format_;
   Index most_traces_;
+  mutable std::mutex mutex_;              ///< two Python threads may share a scan
   mutable std::vector<std::byte> block_;  ///< in the order of storage
   mutable Shape lengths_;
   mutable Shape strides_;

@@ -176,19 +176,17 @@ Config read_config(const Setting& root, Outputs wanted) {
 }
 
 std::string resolved_config(const Config& config, const Inversion& inversion) {
-  const fs::path folder =
-      config.outputs.empty() ? fs::current_path() : fs::absolute(config.outputs[0]).parent_path();
   std::vector<std::string> outputs;
   outputs.reserve(config.outputs.size());
-  for (const fs::path& path : config.outputs) outputs.push_back(yaml_path(path, folder));
+  for (const fs::path& path : config.outputs) outputs.push_back(yaml_string(path));
   const Settings& settings = config.settings;
   const SolverSettings& solver = settings.solver;
   const Grid& grid = inversion.grid;
-  std::string text = fmt::format("input: {}\n", input_config(config.input, folder));
+  std::string text = fmt::format("input: {}\n", input_config(config.input));
   if (outputs.size() == 1) text += fmt::format("output: {}\n", outputs[0]);
   if (outputs.size() > 1) text += fmt::format("output: [{}]\n", fmt::join(outputs, ", "));
-  if (!config.figure.empty()) text += fmt::format("figure: {}\n", yaml_path(config.figure, folder));
-  if (!config.report.empty()) text += fmt::format("report: {}\n", yaml_path(config.report, folder));
+  if (!config.figure.empty()) text += fmt::format("figure: {}\n", yaml_string(config.figure));
+  if (!config.report.empty()) text += fmt::format("report: {}\n", yaml_string(config.report));
   text += fmt::format("device: {}\nmemory_limit: {}\n", to_string(inversion.device),
                       or_auto(settings.memory_limit));
   text += fmt::format("grid:\n  spacing: {}\n  size: {}\n  center: {}\n",

@@ -37,8 +37,8 @@ Settings read_settings(const Setting& root);
 /// Only the `validate` section of such a config.
 Limits read_limits(const Setting& root);
 
-/// A config that repeats the run when saved beside its first output, with the grid, the storage and
-/// the device that were chosen.
+/// The config as text, with the grid, the storage and the device that were chosen. Paths are as
+/// given; Provenance takes their folders off.
 std::string resolved_config(const Config& config, const Inversion& inversion);
 
 }  // namespace recon

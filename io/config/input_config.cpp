@@ -92,15 +92,14 @@ std::string braced(const std::vector<std::string>& entries) {
   return fmt::format("{{{}}}", fmt::join(entries, ", "));
 }
 
-std::string mapping_config(const Mapping& mapping, const PartKind& kind,
-                           const std::filesystem::path& folder) {
+std::string mapping_config(const Mapping& mapping, const PartKind& kind) {
   if (!mapping.values.empty()) {
     const std::string values = fmt::format("{}", fmt::join(mapping.values, ", "));
     return kind.form == PartForm::list ? '[' + values + ']' : values;
   }
   const Notes& notes = mapping.notes;
   std::vector<std::string> entries;
-  if (!mapping.file.empty()) entries.push_back("file: " + yaml_path(mapping.file, folder));
+  if (!mapping.file.empty()) entries.push_back("file: " + yaml_string(mapping.file));
   if (!mapping.name.empty()) entries.push_back("name: " + yaml_string(mapping.name));
   if (!notes.units.empty()) entries.push_back("units: " + yaml_string(notes.units));
   if (!notes.axes.empty())
@@ -112,12 +111,12 @@ std::string mapping_config(const Mapping& mapping, const PartKind& kind,
 
 }  // namespace
 
-Input read_input(const Setting& setting) {
+Input read_input(const Setting& setting, const std::filesystem::path& default_file) {
   if (!setting.is_section()) return {setting.path()};
   setting.allow(keys_under("", {"file", "geometry"}));
   setting["reference"].allow(keys_under("reference."));
   setting["truth"].allow(keys_under("truth."));
-  Input input;
+  Input input{default_file};
   if (setting["file"]) input.file = setting["file"].path();
   if (setting["geometry"]) input.geometry = setting["geometry"].path();
   for (const PartKind& kind : part_kinds()) {
@@ -135,11 +134,11 @@ Input read_input(const Setting& setting) {
   return input;
 }
 
-std::string input_config(const Input& input, const std::filesystem::path& folder) {
-  if (input.parts.empty() && input.geometry.empty()) return yaml_path(input.file, folder);
+std::string input_config(const Input& input) {
+  if (input.parts.empty() && input.geometry.empty()) return yaml_string(input.file);
   std::string text;
-  if (!input.file.empty()) text += "\n  file: " + yaml_path(input.file, folder);
-  if (!input.geometry.empty()) text += "\n  geometry: " + yaml_path(input.geometry, folder);
+  if (!input.file.empty()) text += "\n  file: " + yaml_string(input.file);
+  if (!input.geometry.empty()) text += "\n  geometry: " + yaml_string(input.geometry);
   std::string section;
   for (const PartKind& kind : part_kinds()) {
     const std::string key = kind.key;
@@ -150,7 +149,7 @@ std::string input_config(const Input& input, const std::filesystem::path& folder
       text += fmt::format("\n  {}:", section);
     }
     text += fmt::format("\n  {}{}: {}", inner > 0 ? "  " : "", key.substr(inner),
-                        mapping_config(input.parts.at(key), kind, folder));
+                        mapping_config(input.parts.at(key), kind));
   }
   return text;
 }

@@ -6,9 +6,10 @@
 namespace recon {
 
 /// A path, or a section that says where the parts of a scan are.
-Input read_input(const Setting& setting);
+/// `default_file` serves where the section has no `file`.
+Input read_input(const Setting& setting, const std::filesystem::path& default_file = {});
 
-/// That setting as the YAML that follows `input: `, for a config in `folder`.
-std::string input_config(const Input& input, const std::filesystem::path& folder);
+/// That setting as the YAML that follows `input: `.
+std::string input_config(const Input& input);
 
 }  // namespace recon

@@ -187,8 +187,4 @@ std::string yaml_string(const std::string& text) {
   return emitter.c_str();
 }
 
-std::string yaml_path(const fs::path& path, const fs::path& folder) {
-  return yaml_string(fs::proximate(fs::absolute(path), folder));
-}
-
 }  // namespace recon

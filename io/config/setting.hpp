@@ -53,7 +53,4 @@ class Setting {
 /// `text` as a YAML string, whatever it holds.
 std::string yaml_string(const std::string& text);
 
-/// As a config in `folder` would name it.
-std::string yaml_path(const std::filesystem::path& path, const std::filesystem::path& folder);
-
 }  // namespace recon

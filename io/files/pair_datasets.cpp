@@ -59,7 +59,7 @@ void read_listed(const Part& part, ScanGeometry& geometry) {
 bool lists_rays(const Parts& parts, const ScanGeometry& geometry) {
   const Index rays = std::ssize(geometry.emitters);
   if (rays < 2 || rays != std::ssize(geometry.receivers)) return false;
-  for (const char* key : {"delay", "tof", "signals"}) {
+  for (const char* key : measurement_keys) {
     const Part* const part = parts.find(key);
     if (part == nullptr) continue;
     std::vector<Axis> axes{Axis::of("shot", geometry.positions()), Axis::of("pair", rays)};

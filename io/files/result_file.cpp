@@ -5,6 +5,7 @@
 #include "io/files/pick_datasets.hpp"
 #include "io/inputs/input_formats.hpp"
 #include "io/job/version.hpp"
+#include "io/outputs/file_kinds.hpp"
 
 namespace recon {
 namespace {
@@ -92,7 +93,9 @@ void write_fit(const hdf5::File& file, const Result& result) {
 }  // namespace
 
 void write_result(const OutputFile& output, const Result& result, const std::string& config) {
-  output.write_hdf5([&](const hdf5::File& file) { write_result(file, result, config); });
+  output.of_kind(result_kind).write_hdf5([&](const hdf5::File& file) {
+    write_result(file, result, config);
+  });
 }
 
 void write_result(const hdf5::File& file, const Result& result, const std::string& config) {
@@ -134,7 +137,7 @@ Maps read_result_maps(const std::filesystem::path& path) {
 }
 
 void write_matrix(const OutputFile& output, const ScanMatrix& matrix) {
-  output.write_hdf5([&](const hdf5::File& file) {
+  output.of_kind(matrix_kind).write_hdf5([&](const hdf5::File& file) {
     const HostMatrix& csr = matrix.csr;
     const Index rows = std::ssize(matrix.pairs);
     file.set_attribute("format_version", format_version);

@@ -6,6 +6,7 @@
 #include "io/files/signal_datasets.hpp"
 #include "io/inputs/input_formats.hpp"
 #include "io/job/version.hpp"
+#include "io/outputs/file_kinds.hpp"
 #include "kernels/runtime/error.hpp"
 
 namespace recon {
@@ -88,7 +89,39 @@ Truth read_truth(const Parts& parts) {
   return truth;
 }
 
+/// Only a scan file says that its delays come first. Elsewhere `delay` may be an instrument's.
+void require_one_kind_of_time(const Parts& parts) {
+  const Part* const tof = parts.find("tof");
+  const Part* const delay = parts.find("delay");
+  if (tof == nullptr || delay == nullptr || (tof->native && delay->native)) return;
+  if (delay->in_config && !tof->in_config) return;
+  throw InputError(
+      "both {} and {} could be the measurements; name only one in the config, as in `input: "
+      "{{file: FILE, tof: tof}}`",
+      tof->where(), delay->where());
+}
+
+/// What was never written reads as the dataset's fill value, which must not pass for data.
+void require_written(const Parts& parts) {
+  for (const PartKind& kind : part_kinds()) {
+    const std::string_view key = kind.key;
+    const Part* const part = parts.find(kind.key);
+    const hdf5::Dataset* const dataset =
+        part != nullptr && part->array ? part->array->dataset() : nullptr;
+    if (dataset == nullptr || key.starts_with("truth.")) continue;
+    const double fill = dataset->fill_value();
+    const bool zero_is_no_data = key.ends_with("tof") || key.ends_with("signals") || key == "sigma";
+    if (std::isnan(fill) || (fill == 0 && zero_is_no_data) || dataset->is_complete()) continue;
+    throw InputError(
+        "{}: part of it was never written, and would read as {:g}; write all of it, or create it "
+        "with NaN as its fill value",
+        part->where(), fill);
+  }
+}
+
 Scan assemble(const Parts& parts) {
+  require_one_kind_of_time(parts);
+  require_written(parts);
   Scan scan{.name = parts.name, .unit_place = parts.unit_place, .geometry = read_geometry(parts)};
   if (parts.find("tof") == nullptr && parts.find("delay") == nullptr &&
       parts.find("signals") == nullptr) {
@@ -109,6 +142,13 @@ Scan assemble(const Parts& parts) {
   return scan;
 }
 
+/// A scan replaces only its like, so that picks cannot take the place of their A-scans.
+const FileKind& kind_of(const Scan& scan) {
+  // Picks keep the truth of the scan that they came from, but only they have delays.
+  if (scan.truth && scan.readings.delay.empty()) return simulated_scan_kind;
+  return scan.signals.object ? signals_kind : times_kind;
+}
+
 }  // namespace
 
 Scan read_scan(const Input& input) {
@@ -125,10 +165,10 @@ Scan read_scan(const hdf5::File& file) { return assemble(native_parts(file)); }
 
 ScanGeometry read_scan_geometry(const Input& input) { return read_geometry(find_parts(input)); }
 
-Truth read_scan_truth(const std::filesystem::path& path) { return read_truth(find_parts({path})); }
+Truth read_scan_truth(const Input& input) { return read_truth(find_parts(input)); }
 
 void write_scan(const OutputFile& output, const Scan& scan) {
-  output.write_hdf5([&](const hdf5::File& file) { write_scan(file, scan); });
+  output.of_kind(kind_of(scan)).write_hdf5([&](const hdf5::File& file) { write_scan(file, scan); });
 }
 
 void write_scan(const hdf5::File& file, const Scan& scan) {

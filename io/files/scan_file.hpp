@@ -16,7 +16,7 @@ Scan read_scan(const hdf5::File& file);
 
 /// Parts of a scan, which need not hold the others.
 ScanGeometry read_scan_geometry(const Input& input);
-Truth read_scan_truth(const std::filesystem::path& path);
+Truth read_scan_truth(const Input& input);
 
 void write_scan(const OutputFile& output, const Scan& scan);
 void write_scan(const hdf5::File& file, const Scan& scan);

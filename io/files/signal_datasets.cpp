@@ -101,10 +101,15 @@ std::shared_ptr<const TraceSource> open_source(const Parts& parts, const char* k
                      part->where(), order.lengths.back(), most_samples);
   }
   const int samples = int(order.lengths.back());
-  TraceFormat fallback = object != nullptr ? object->format() : TraceFormat{};
-  if (const Part* const time = parts.find("time"); time != nullptr && object == nullptr)
-    fallback = read_timing(*time, samples);
-  return stream(part->array, order, read_format(*part, samples, fallback));
+  Part timed = *part;
+  if (const Part* const time = parts.find("time"); time != nullptr && object == nullptr) {
+    // These overrule the file's attributes, but not the config's own numbers.
+    const TraceFormat timing = read_timing(*time, samples);
+    timed.notes.numbers.insert(
+        {{"sampling_rate", timing.sampling_rate}, {"start_time", timing.start_time}});
+  }
+  const TraceFormat fallback = object != nullptr ? object->format() : TraceFormat{};
+  return stream(part->array, order, read_format(timed, samples, fallback));
 }
 
 void write_source(const hdf5::File& file, const char* name, const TraceSource& source,

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "io/hdf5/library.hpp"
 #include "kernels/runtime/tasks.hpp"
 
 namespace recon::hdf5 {
@@ -34,6 +35,18 @@ std::vector<H5Z_filter_t> filters_of(hid_t dataset) {
     filters[i] = H5Pget_filter2(layout, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
   H5Pclose(layout);
   return filters;
+}
+
+/// False too if the chunk skipped one of the filters.
+bool read_raw_chunk(hid_t dataset, const hsize_t* corner, Array<std::byte>& bytes) {
+  std::uint32_t skipped = 0;
+#if H5_VERS_MAJOR >= 2
+  std::size_t size = bytes.size();
+  const herr_t status = H5Dread_chunk2(dataset, H5P_DEFAULT, corner, &skipped, bytes.data(), &size);
+#else
+  const herr_t status = H5Dread_chunk(dataset, H5P_DEFAULT, corner, &skipped, bytes.data());
+#endif
+  return status >= 0 && skipped == 0;
 }
 
 /// HDF5's shuffle stores all values' first bytes, then all their second bytes, and so on.
@@ -76,16 +89,6 @@ DirectReader::DirectReader(hid_t dataset, NumberType type, Shape shape, Shape ch
 bool DirectReader::serves(NumberType type) const {
   return (descriptor_ >= 0 || cache_) &&
          (type == stored_ || type.is_float || type == number_type<std::int16_t>);
-}
-
-void LibraryMutex::lock() {
-  mutex_.lock();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-}
-
-void LibraryMutex::unlock() {
-  H5Eclear2(H5E_DEFAULT);
-  mutex_.unlock();
 }
 
 bool DirectReader::read(NumberType type, void* values, const Slab& slab) {
@@ -180,15 +183,12 @@ ChunkCache::Chunk DirectReader::unpack(Index number) {
   const hsize_t size = count * stored_.bytes;
   Array<std::byte> bytes;
   {
-    const auto lock = lock_library();
+    const LibraryLock lock;
     hsize_t stored = 0;
     if (H5Dget_chunk_storage_size(dataset_, corner.data(), &stored) < 0) return {};
     if (is_deflated_ ? stored == 0 || stored > 2 * size + 64 : stored != size) return {};
     bytes = {cpu, Index(stored)};
-    std::uint32_t skipped_filters = 0;
-    if (H5Dread_chunk(dataset_, H5P_DEFAULT, corner.data(), &skipped_filters, bytes.data()) < 0 ||
-        skipped_filters != 0)
-      return {};
+    if (!read_raw_chunk(dataset_, corner.data(), bytes)) return {};
   }
   if (is_deflated_) {
     const Array<std::byte> packed = std::exchange(bytes, {cpu, Index(size)});

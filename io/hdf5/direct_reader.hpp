@@ -7,17 +7,6 @@
 
 namespace recon::hdf5 {
 
-/// Serialises calls to HDF5. Its error stack is per thread, so locking silences that stack and
-/// unlocking clears it; otherwise errors would be printed and leaked.
-class LibraryMutex {
- public:
-  void lock();
-  void unlock();
-
- private:
-  std::mutex mutex_;
-};
-
 /// The library reads, unpacks and converts on one thread. This does so on all, for the usual ways
 /// to store numbers: in one piece, or in chunks that are plain or packed with gzip.
 class DirectReader {
@@ -31,9 +20,6 @@ class DirectReader {
   /// False if the caller must fall back on H5Dread, as for a missing or damaged chunk. Thread-safe.
   bool read(NumberType type, void* values, const Slab& slab);
 
-  /// While other threads may be reading, the library is called only under this.
-  [[nodiscard]] std::unique_lock<LibraryMutex> lock_library() { return std::unique_lock(library_); }
-
  private:
   bool read_piece(NumberType type, std::byte* values, Index first, Index count) const;
   bool read_chunk(NumberType type, std::byte* values, const Slab& slab, const Slab& part);
@@ -42,7 +28,6 @@ class DirectReader {
   std::int64_t dataset_;
   NumberType stored_;
   Shape shape_;
-  LibraryMutex library_;
 
   int descriptor_ = -1;  ///< of the file, if the values are in one piece at `offset_`
   Index offset_ = 0;

@@ -3,11 +3,11 @@
 #include <hdf5.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstring>
 
 #include "io/hdf5/hdf5.hpp"
+#include "io/hdf5/library.hpp"
 #include "io/job/version.hpp"
 #include "kernels/runtime/error.hpp"
 
@@ -16,16 +16,10 @@ namespace {
 
 constexpr std::string_view creator = "recon";
 
-void prepare_library() {
-  // The library's exit handler crashes on a file that could not be closed, as on a full disk.
-  [[maybe_unused]] static const herr_t once = H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-}
-
 }  // namespace
 
 File File::open(const std::filesystem::path& path) {
-  prepare_library();
+  const LibraryLock lock;
   if (access(path.c_str(), R_OK) != 0) {
     throw InputError("{}: {}; check the path", path.string(), std::strerror(errno));
   }
@@ -43,7 +37,7 @@ File File::open(const std::filesystem::path& path) {
 
 File File::for_writing(const std::filesystem::path& path, const std::filesystem::path& shown_as,
                        bool existing) {
-  prepare_library();
+  const LibraryLock lock;
   File file;
   file.file_name_ = shown_as.string();
   file.writing_ = true;
@@ -69,12 +63,13 @@ File File::create(const std::filesystem::path& path, const std::filesystem::path
 }
 
 void File::remove(const std::string& name) const {
+  const LibraryLock lock;
   check(H5Ldelete(id(), name.c_str(), H5P_DEFAULT), "remove " + name);
 }
 
 File File::in_memory(const std::string& name, const std::string& only) {
-  static std::atomic<int> count;  // the library tells open files apart by name
-  prepare_library();
+  static int count = 0;  // the library tells open files apart by name
+  const LibraryLock lock;
   File file;
   file.file_name_ = name;
   file.only_ = only;
@@ -88,13 +83,14 @@ File File::in_memory(const std::string& name, const std::string& only) {
 Dataset File::child(const std::string& name) const {
   Dataset found;
   found.file_name_ = file_name_;
-  found.name_ = name.starts_with('/') ? name : '/' + name;
+  found.name_ = name == "." ? name_ : name.starts_with('/') ? name : name_ + '/' + name;
   found.only_ = only_;
   found.writing_ = writing_;
   return found;
 }
 
 Dataset File::streamed_dataset(const std::string& name) const {
+  const LibraryLock lock;
   Dataset found = dataset(name);
   const Shape shape = found.shape();
   const auto layout = own(H5Dget_create_plist(found.id()), "open");
@@ -129,6 +125,7 @@ std::shared_ptr<Object::Id> File::link_options() const {
 }
 
 Object File::create_group(const std::string& name) const {
+  const LibraryLock lock;
   Object group = child(name);
   group.id_ =
       group.own(H5Gcreate2(id(), name.c_str(), *link_options(), H5P_DEFAULT, H5P_DEFAULT), "write");
@@ -136,12 +133,13 @@ Object File::create_group(const std::string& name) const {
 }
 
 void File::close() {
+  const LibraryLock lock;
   check(H5Fflush(id(), H5F_SCOPE_LOCAL), "write");
   check(H5Fclose(std::exchange(*id_, H5I_INVALID_HID)), "write");
 }
 
 bool has_signature(const std::filesystem::path& path) {
-  prepare_library();
+  const LibraryLock lock;
   return H5Fis_hdf5(path.c_str()) > 0;
 }
 

@@ -13,10 +13,12 @@
 #include "kernels/runtime/large_vector.hpp"
 
 /// The part of HDF5 that recon uses. The library prints nothing: a failure throws InputError in a
-/// file being read and Error in one being written, naming the file and the object.
+/// file being read and Error in one being written, naming the file and the object. Any thread
+/// may call it.
 namespace recon::hdf5 {
 
 class DirectReader;
+struct Packing;
 
 /// A file, group or dataset. Copies share it, and the last one closes it.
 class Object {
@@ -28,6 +30,8 @@ class Object {
   [[nodiscard]] bool keeps(std::string_view name) const { return only_.empty() || only_ == name; }
 
   [[nodiscard]] std::optional<double> number_attribute(const std::string& name) const;
+  /// Empty when it is absent.
+  [[nodiscard]] std::vector<double> list_attribute(const std::string& name) const;
   [[nodiscard]] std::optional<std::string> text_attribute(const std::string& name) const;
   void set_attribute(const std::string& name, std::string_view text) const;
   void set_attribute(const std::string& name, double value) const;
@@ -50,16 +54,22 @@ class Object {
 
  private:
   [[nodiscard]] std::shared_ptr<Id> find_attribute(const std::string& name) const;
+  [[nodiscard]] Index count_values(Id attribute) const;
   void write_attribute(const std::string& name, Id type, const void* value) const;
 
   friend class File;
 };
 
-/// An array of numbers. Reads and writes convert between the stored type and T.
+/// An array of numbers. Reads and writes convert between the stored type and T. One with
+/// netCDF's attributes for packing reads as the doubles that it stands for.
 class Dataset : public Object {
  public:
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] NumberType type() const;
+
+  /// Whether it has all its chunks. What was never written reads as the fill value.
+  [[nodiscard]] bool is_complete() const;
+  [[nodiscard]] double fill_value() const;
 
   /// The number of values; InputError when `bytes_each` of them would not fit in memory.
   [[nodiscard]] Index size(std::size_t bytes_each = 1) const;
@@ -98,10 +108,13 @@ class Dataset : public Object {
  private:
   struct Selection;
   [[nodiscard]] Selection select(const Slab& slab, Index count) const;
+  [[nodiscard]] NumberType stored_type() const;
+  void read_stored(NumberType type, void* values, Index count, const Slab& slab) const;
   void read_directly(const Shape& chunk, Index band);
 
   Shape shape_;  ///< known only with `direct_`
   std::shared_ptr<DirectReader> direct_;
+  std::shared_ptr<const Packing> packing_;  ///< null when values are as stored
 
   friend class File;
 };
@@ -132,8 +145,13 @@ class File : public Object {
   /// For reading from start to end in small parts: it unpacks each chunk only once,
   /// and the usual layouts on all threads.
   [[nodiscard]] Dataset streamed_dataset(const std::string& name) const;
+  /// A group or a dataset of any type, for its attributes.
+  [[nodiscard]] Object object(const std::string& name) const;
+  [[nodiscard]] bool is_group(const std::string& name) const;
+  [[nodiscard]] bool holds_references(const std::string& name) const;
   /// What entry `at` of a dataset of references points to; nothing when there is no such entry.
-  [[nodiscard]] std::optional<Dataset> referenced(const std::string& name, Index at) const;
+  /// Names in it start from there, and "." is itself.
+  [[nodiscard]] std::optional<File> referenced(const std::string& name, Index at) const;
   [[nodiscard]] Object create_group(const std::string& name) const;
   [[nodiscard]] Dataset create_dataset(const std::string& name, NumberType type,
                                        const Shape& shape) const;

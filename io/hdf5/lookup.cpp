@@ -6,6 +6,8 @@
 
 #include "io/arrays/size_limits.hpp"
 #include "io/hdf5/hdf5.hpp"
+#include "io/hdf5/library.hpp"
+#include "io/hdf5/packing.hpp"
 #include "kernels/runtime/error.hpp"
 
 namespace recon::hdf5 {
@@ -30,6 +32,8 @@ std::string fetch_name(const Get& get) {
 }  // namespace
 
 bool File::has(const std::string& name) const {
+  const LibraryLock lock;
+  if (name == ".") return true;
   bool external = false;
   const auto options = own(H5Pcreate(H5P_LINK_ACCESS), "open");
   check(H5Pset_elink_cb(*options, decline_link, &external), "open");
@@ -37,27 +41,36 @@ bool File::has(const std::string& name) const {
     end = name.find('/', end + 1);
     const std::string path = name.substr(0, end);
     if (check(H5Lexists(id(), path.c_str(), *options), "look for " + name) == 0) return false;
-    const hid_t object = H5Oopen(id(), path.c_str(), *options);
+    const hid_t opened = H5Oopen(id(), path.c_str(), *options);
     if (external) {
       throw InputError("{} is a link into another file, and {}; name that file there",
                        child(path).where(), own_file_only);
     }
-    const bool is_group = H5Iget_type(*own(object, "open " + path)) == H5I_GROUP;
-    if (!is_group && end != std::string::npos) return false;
+    const H5I_type_t kind = H5Iget_type(*own(opened, "open " + path));
+    if (kind != H5I_GROUP && end != std::string::npos) return false;
   }
   return true;
 }
 
 Dataset File::dataset(const std::string& name) const {
+  const LibraryLock lock;
   Dataset found = open_dataset(name, true);
-  std::ignore = found.type();
+  if (const Packing packing(found); packing.changes_values())
+    found.packing_ = std::make_shared<Packing>(packing);
+  return found;
+}
+
+Object File::object(const std::string& name) const {
+  const LibraryLock lock;
+  Object found = child(name);
+  if (!has(name)) throw InputError("{} is missing; `h5ls -r` lists what is there", found.where());
+  found.id_ = found.own(H5Oopen(id(), name.c_str(), H5P_DEFAULT), "open");
   return found;
 }
 
 Dataset File::open_dataset(const std::string& name, bool may_be_virtual) const {
-  Dataset found = child(name);
-  if (!has(name)) throw InputError("{} is missing; `h5ls -r` lists what is there", found.where());
-  found.id_ = found.own(H5Oopen(id(), name.c_str(), H5P_DEFAULT), "open");
+  Dataset found;
+  static_cast<Object&>(found) = object(name);
   require_readable(found, may_be_virtual);
   return found;
 }
@@ -98,9 +111,10 @@ void File::require_stored(const Dataset& dataset, Id layout) {
         H5Pget_filter2(layout, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
     if (H5Zfilter_avail(filter) > 0) continue;
     throw InputError(
-        "{} is packed with filter {}{}, which this HDF5 library lacks; save it with "
-        "gzip, or put the filter's plugin in HDF5_PLUGIN_PATH",
-        dataset.where(), filter, filter == 32000 ? " (lzf)" : "");
+        "{} is packed with filter {}, which this HDF5 library lacks; save it with gzip, or {}",
+        dataset.where(), filter,
+        filter == lzf_filter ? "for LZF install liblzf and build recon again"
+                             : "put the filter's plugin in HDF5_PLUGIN_PATH");
   }
   const Shape shape = dataset.shape();
   double values = 1;
@@ -117,23 +131,34 @@ void File::require_stored(const Dataset& dataset, Id layout) {
   require_memory(2 * bytes, dataset.where() + ": one chunk");
 }
 
-std::optional<Dataset> File::referenced(const std::string& name, Index at) const {
+bool File::is_group(const std::string& name) const {
+  const LibraryLock lock;
+  return H5Iget_type(object(name).id()) == H5I_GROUP;
+}
+
+bool File::holds_references(const std::string& name) const {
+  const LibraryLock lock;
+  const Object found = object(name);
+  return H5Iget_type(found.id()) == H5I_DATASET &&
+         H5Tequal(*found.own(H5Dget_type(found.id()), "read the type"), H5T_STD_REF_OBJ) > 0;
+}
+
+std::optional<File> File::referenced(const std::string& name, Index at) const {
+  const LibraryLock lock;
+  if (!holds_references(name)) return {};
   const Dataset list = open_dataset(name, false);
-  const auto space = list.own(H5Dget_space(list.id()), "read the shape");
-  if (H5Tequal(*list.own(H5Dget_type(list.id()), "read the type"), H5T_STD_REF_OBJ) <= 0 ||
-      at < 0 || at >= H5Sget_simple_extent_npoints(*space)) {
-    return {};
-  }
   std::vector<hobj_ref_t> references(list.size(sizeof(hobj_ref_t)));
+  if (at < 0 || at >= std::ssize(references)) return {};
   list.check(H5Dread(list.id(), H5T_STD_REF_OBJ, H5S_ALL, H5S_ALL, H5P_DEFAULT, references.data()),
              "read");
-  Dataset found = child(fmt::format("{}({})", name, at + 1));
+  File found = *this;
+  found.name_ = fmt::format("{}({})", list.name_, at + 1);
   found.id_ = found.own(H5Rdereference2(id(), H5P_DEFAULT, H5R_OBJECT, &references[at]), "open");
-  require_readable(found, true);
   return found;
 }
 
 std::vector<std::string> File::dataset_names() const {
+  const LibraryLock lock;
   std::vector<std::string> names;
   const auto visit = [](hid_t root, const char* name, const H5L_info_t* link, void* list) {
     H5G_info_t group;

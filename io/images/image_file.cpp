@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "io/images/png.hpp"
+#include "io/images/png_scaling.hpp"
 #include "io/text/lower_case.hpp"
 
 namespace recon {
@@ -88,6 +89,24 @@ void ImageReader::load_png() {
         to[channel * pixels + i] = from[i * picture.channels + channel];
     }
   });
+  const auto stated = picture.text.find(PngScaling::key);
+  if (stated == picture.text.end()) return;
+  // Another program may use the key for something else.
+  if (const auto scaling = PngScaling::parse(stated->second)) apply(*scaling);
+}
+
+void ImageReader::apply(const PngScaling& scaling) {
+  if (layout_.type != PixelType::uint16) {
+    throw InputError("{} states a scaling of 16-bit samples, but has 8 bits; write it again",
+                     name_.text);
+  }
+  const std::span samples(reinterpret_cast<const std::uint16_t*>(planes_.data()),
+                          planes_.size() / 2);
+  std::vector<std::byte> values(samples.size() * sizeof(float));
+  std::ranges::transform(samples, reinterpret_cast<float*>(values.data()),
+                         [&](int sample) { return scaling.value(sample); });
+  planes_ = std::move(values);
+  layout_.type = PixelType::float32;
 }
 
 void ImageReader::merge_channels() {

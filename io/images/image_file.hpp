@@ -10,6 +10,8 @@
 
 namespace recon {
 
+struct PngScaling;
+
 /// `picture.png` or `file.h5:/dataset`.
 struct ImageName {
   /// InputError when the argument is neither.
@@ -61,6 +63,7 @@ class ImageReader {
 
  private:
   void load_png();
+  void apply(const PngScaling& scaling);
 
   ImageName name_;
   ImageLayout layout_;

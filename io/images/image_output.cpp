@@ -4,13 +4,16 @@
 #include <cmath>
 
 #include "io/images/png.hpp"
+#include "io/images/png_scaling.hpp"
+#include "io/outputs/file_kinds.hpp"
 
 namespace recon {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* scaling_key = "Scaling";
+/// Marks the datasets that these commands wrote.
+constexpr const char* kind_attribute = "kind";
 
 bool same_file(const fs::path& a, const fs::path& b) {
   std::error_code ignored;
@@ -26,6 +29,17 @@ bool overlap(const std::string& a, const std::string& b) {
 void require_apart(const ImageName& output, const ImageName& other) {
   if (same_file(output.file, other.file) && overlap(output.dataset, other.dataset)) {
     throw InputError("{}: this run already reads or writes that; choose another output",
+                     output.text);
+  }
+}
+
+/// An image may be added to a scan, a result or a matrix, but replace none of their own datasets.
+void require_no_data_at(const ImageName& output) {
+  if (!fs::exists(output.file) || !has_fixed_layout(output.file)) return;
+  const hdf5::File file = hdf5::File::open(output.file);
+  if (file.has(output.dataset) &&
+      file.object(output.dataset).text_attribute(kind_attribute) != "image") {
+    throw InputError("{} is part of a scan, a result or a matrix; choose another dataset",
                      output.text);
   }
 }
@@ -68,8 +82,7 @@ Picture picture_of(std::span<const T> planes, const ImageOutput& output) {
                  ? 0
                  : std::lrint(std::clamp<double>((value - offset) / step, lowest, 65535));
     });
-    picture.text[scaling_key] = fmt::format("value = {:.9g} + {:.9g} * sample{}", offset, step,
-                                            lowest == 1 ? "; sample 0 is NaN" : "");
+    picture.text[PngScaling::key] = PngScaling{offset, step, lowest == 1}.text();
   }
   return picture;
 }
@@ -97,7 +110,9 @@ ImageOutputs::ImageOutputs(std::vector<ImageOutput> outputs, const std::vector<I
           "{}: a PNG has at most 4 channels and cannot hold {}; write to file.h5:/dataset",
           output.name.text, to_string(output.layout.frames()));
     }
-    files_.emplace_back(output.name.file);
+    const OutputFile file(output.name.file);
+    files_.push_back(file.of_kind(output.name.is_png() ? png_image_kind : any_hdf5_kind));
+    if (!output.name.is_png()) require_no_data_at(output.name);
   }
 }
 
@@ -123,6 +138,7 @@ void ImageOutputs::create_datasets(const hdf5::File& file, const fs::path& path)
     writers_[k].layout_ = layout;
     writers_[k].dataset_ =
         file.create_dataset(name.dataset, number_type_of(layout.type), layout.shape);
+    writers_[k].dataset_->set_attribute(kind_attribute, "image");
   }
 }
 
@@ -140,8 +156,9 @@ void ImageOutputs::open_from(std::size_t first,
       return picture_of(
           std::span(reinterpret_cast<const T*>(planes.data()), planes.size() / sizeof(T)), output);
     });
+    picture.text[png_kind_key] = "image";
     files_[first].write_bytes(encode_png(picture));
-    scalings_[first] = picture.text[scaling_key];
+    scalings_[first] = picture.text[PngScaling::key];
     return;
   }
   const bool extend = keeps_other_datasets(path);

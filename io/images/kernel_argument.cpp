@@ -1,5 +1,6 @@
 #include "io/images/kernel_argument.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -37,30 +38,17 @@ FilterKernel from_image(const std::string& argument) {
   });
 }
 
-FilterKernel from_rows(const std::vector<std::string_view>& rows, const std::string& subject) {
-  FilterKernel kernel;
-  for (const std::string_view row : rows) {
-    const std::vector<double> taps = parse_numbers(row.substr(0, row.find('#')), ",; \t", subject);
-    if (taps.empty()) continue;
-    if (kernel.rows++ == 0) kernel.columns = taps.size();
-    if (std::ssize(taps) != kernel.columns) {
-      throw InputError("{}: row {} has {} taps and the first has {}; make them equally long",
-                       subject, kernel.rows, taps.size(), kernel.columns);
-    }
-    kernel.taps.insert(kernel.taps.end(), taps.begin(), taps.end());
+FilterKernel from_rows(std::string_view text, const std::string& name) {
+  // A long filter is one long line.
+  const SharedArray table = parse_numbers(TextLines(text, name, std::ssize(text)));
+  FilterKernel kernel{int(table->shape()[0]), int(table->shape()[1]), table->values<double>()};
+  if (kernel.taps.empty()) throw InputError("{} has no taps; {}", name, forms);
+  const auto gap = std::ranges::find_if(kernel.taps, [](double x) { return !std::isfinite(x); });
+  if (gap != kernel.taps.end()) {
+    throw InputError("{}: row {} has a tap that is blank or not finite; give it a value", name,
+                     (gap - kernel.taps.begin()) / kernel.columns + 1);
   }
-  if (kernel.rows == 0) throw InputError("{} has no taps; {}", subject, forms);
   return kernel;
-}
-
-FilterKernel from_text_file(const std::string& path) {
-  const std::vector<char> content = read_text(path);
-  std::string_view text(content.data(), content.size());
-  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
-    text.remove_prefix(mark.size());
-  if (text.find('\0') != std::string_view::npos)
-    throw InputError("{} is not text; {}", path, forms);
-  return from_rows(split(text, "\r\n"), path);
 }
 
 std::optional<FilterKernel> from_name(std::string_view argument, const std::string& subject) {
@@ -105,10 +93,14 @@ FilterKernel read_kernel(const std::string& argument) {
   if (ImageName::is_one(argument)) return from_image(argument);
   if (const auto named = from_name(argument, subject)) return *named;
   if (argument.find_first_not_of("0123456789+-.eE,; ") == std::string::npos) {
-    return from_rows(split(argument, ";"), subject);
+    std::string lines = argument;
+    std::ranges::replace(lines, ';', '\n');
+    return from_rows(lines, subject);
   }
-  if (std::error_code ignored; std::filesystem::is_regular_file(argument, ignored))
-    return from_text_file(argument);
+  if (std::error_code ignored; std::filesystem::is_regular_file(argument, ignored)) {
+    const std::vector<char> text = read_text(argument);
+    return from_rows({text.data(), text.size()}, argument);
+  }
   throw InputError("{} is no file and no known name; {}", subject, forms);
 }
 

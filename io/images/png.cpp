@@ -164,6 +164,10 @@ class Encoder {
 
 Picture read_png(const std::filesystem::path& path) { return Decoder(path).read_picture(); }
 
+std::map<std::string, std::string> read_png_text(const std::filesystem::path& path) {
+  return Decoder(path).read_text();
+}
+
 std::string encode_png(const Picture& picture) {
   if (picture.bytes.size() != picture.height * row_bytes(picture)) {
     throw Error("{} bytes do not make a picture of {}×{} pixels and {} channels",
@@ -174,7 +178,7 @@ std::string encode_png(const Picture& picture) {
 
 bool png_written_by_recon(const std::filesystem::path& path) {
   try {
-    return Decoder(path).read_text()[software_key] == software_name;
+    return read_png_text(path)[software_key] == software_name;
   } catch (const InputError&) {
     return false;
   }

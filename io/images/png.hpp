@@ -24,6 +24,8 @@ struct Picture {
 /// are stretched to 8. Samples are returned as stored, without gamma correction.
 Picture read_png(const std::filesystem::path& path);
 
+std::map<std::string, std::string> read_png_text(const std::filesystem::path& path);
+
 /// The bytes of a PNG file, with the picture's text and the entry Software=recon.
 std::string encode_png(const Picture& picture);
 

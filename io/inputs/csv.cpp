@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "io/inputs/input_formats.hpp"
 #include "io/text/text.hpp"
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/tasks.hpp"
@@ -231,11 +230,5 @@ bool has_ray_headings(TextLines lines) {
 }
 
 Parts parse_csv(TextLines lines) { return TableReader(lines).read(); }
-
-std::optional<Parts> read_csv(const InputFile& source) {
-  if (!source.is_text_table()) return {};
-  const std::vector<char> text = read_text(source.file);
-  return parse_csv({{text.data(), text.size()}, source.file.string()});
-}
 
 }  // namespace recon

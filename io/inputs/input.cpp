@@ -2,6 +2,7 @@
 
 #include "io/inputs/input_formats.hpp"
 #include "io/inputs/parts.hpp"
+#include "io/text/lower_case.hpp"
 #include "kernels/runtime/error.hpp"
 
 namespace recon {
@@ -29,6 +30,7 @@ class PartFinder {
                        part.where());
     }
     overlay(mapping.notes, part.notes);
+    part.in_config = true;
     parts.set(key, std::move(part));
   }
 
@@ -49,8 +51,15 @@ class PartFinder {
     if (mapping.name.empty() && mapping.file.empty()) return parts.require(key);
     const fs::path& file = mapping.file.empty() ? input_.file : mapping.file;
     if (mapping.name.empty()) return borrow(key, file, parts);
+    if (source(file).is_text_table()) return column(mapping.name, file, parts);
     const auto arrays = source(file).arrays ? source(file).arrays : open_arrays(file);
     return {require_array(*arrays, file, mapping.name)};
+  }
+
+  Part column(const std::string& name, const fs::path& file, const Parts& parts) {
+    const Parts table = file == input_.file ? parts : parts_of(file);
+    if (const Part* const part = table.find(lower_case(name))) return *part;
+    throw InputError("{}: no column {} was read; name it tof, delay or sigma", file.string(), name);
   }
 
   /// The part of another scan, or the only array of a file.
@@ -79,10 +88,24 @@ class PartFinder {
   std::map<fs::path, InputFile> sources_;
 };
 
+/// What the config names wins over what a file merely holds.
+void keep_named_measurements(const Input& input, Parts& parts) {
+  const auto is_named = [&](const std::string& key) { return input.parts.contains(key); };
+  const auto* used = std::ranges::find_if(measurement_keys, is_named);
+  if (used == std::end(measurement_keys)) {
+    // To name a water shot is to ask for the measurements that it goes with.
+    used = std::ranges::find_if(measurement_keys, [&](const std::string& key) {
+      return is_named("reference." + key) && parts.find(key) != nullptr;
+    });
+  }
+  if (used == std::end(measurement_keys)) return;
+  for (const char* key : std::span(measurement_keys, used)) parts.erase(key);
+}
+
 }  // namespace
 
 fs::path Input::name() const {
-  for (const char* key : {"delay", "tof", "signals"}) {
+  for (const char* key : measurement_keys) {
     if (parts.contains(key) && !parts.at(key).file.empty()) return parts.at(key).file;
   }
   return file.empty() ? "input" : file;
@@ -105,6 +128,7 @@ Parts find_parts(const Input& input) {
     for (const char* key : {"emitters", "receivers"}) parts.set(key, array.require(key));
   }
   for (const auto& [key, mapping] : input.parts) finder.apply(key, mapping, parts);
+  keep_named_measurements(input, parts);
   return parts;
 }
 

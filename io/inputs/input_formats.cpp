@@ -1,5 +1,7 @@
 #include "io/inputs/input_formats.hpp"
 
+#include <algorithm>
+
 #include "io/text/lower_case.hpp"
 #include "kernels/runtime/error.hpp"
 
@@ -9,12 +11,17 @@ namespace recon {
 /// own, and name it here.
 using Reader = std::optional<Parts>(const InputFile&);
 
-Reader read_kit_folder, read_kit_geometry, read_karmanos, read_native, read_sgt, read_csv;
-constexpr Reader* readers[] = {read_kit_folder, read_kit_geometry, read_karmanos,
-                               read_native,     read_sgt,          read_csv};
+Reader read_kit_folder, read_kit_geometry, read_karmanos, read_native, read_table;
+constexpr Reader* readers[] = {read_kit_folder, read_kit_geometry, read_karmanos, read_native,
+                               read_table};
 
 bool InputFile::ends_in(std::string_view ending) const {
   return lower_case(file.string()).ends_with(ending);
+}
+
+bool InputFile::is_text_table() const {
+  constexpr std::string_view endings[] = {".csv", ".tsv", ".txt", ".dat", ".data", ".sgt"};
+  return !arrays && std::ranges::any_of(endings, [&](auto ending) { return ends_in(ending); });
 }
 
 Parts read_format(const InputFile& source) {

@@ -14,9 +14,7 @@ struct InputFile {
 
   /// Whether its name ends like this, such as ".csv", in any case.
   [[nodiscard]] bool ends_in(std::string_view ending) const;
-  [[nodiscard]] bool is_text_table() const {
-    return ends_in(".csv") || ends_in(".tsv") || ends_in(".txt");
-  }
+  [[nodiscard]] bool is_text_table() const;
 };
 
 /// The parts that it holds, by the first format that knows it; InputError when none does.

@@ -31,7 +31,14 @@ std::optional<Geometry> read_geometry(const ArrayFile& file, const std::string& 
 struct Encoding {
   bool is_float16 = false;  ///< KIT's own kind, else plain integers
   bool is_undersampled = false;
+
+  [[nodiscard]] Index decoded_samples(Index stored) const;
+  /// Fills `trace` with that many samples, and spoils `stored`.
+  void decode(std::span<float> stored, float gain, float* trace) const;
 };
+
+/// InputError unless traces of so many stored samples can be decoded.
+void require_trace_length(const StoredArray& traces, Index samples, Encoding encoding);
 
 inline constexpr double sampling_rate = 10e6;
 

@@ -113,28 +113,56 @@ Encoding read_encoding(const std::vector<fs::path>& files, bool is_usct3) {
   return {type_name == "float16", number_of(find_variable(files, "Bandpassundersampling"), 0) != 0};
 }
 
+struct Movement {
+  double degrees = NAN;
+  double lift = NAN;  ///< m
+
+  [[nodiscard]] bool is_known() const { return std::isfinite(degrees) && std::isfinite(lift); }
+};
+
+/// By position, from 0. Where the measured movements begin with NaN, those that were ordered serve.
+std::vector<Movement> read_movements(const fs::path& folder) {
+  const std::vector files{folder / "Movements.mat", folder / "info.mat"};
+  std::vector<Movement> movements;
+  if (const SharedArray list = find_variable(files, "MovementsListreal")) {
+    const Shape shape = shown_shape(*list);
+    const std::vector<double> columns = list->values<double>();
+    for (Index row = 0; shape.size() == 2 && shape[1] >= 2 && row < shape[0]; ++row)
+      movements.push_back({columns[row], columns[shape[0] + row]});
+  }
+  if (!movements.empty() && !std::isnan(movements[0].degrees)) return movements;
+  const SharedArray rotation = find_variable(files, "PositionRotation");
+  const SharedArray lift = find_variable(files, "PositionLift");
+  if (!rotation || !lift) return movements;
+  constexpr double lift_steps_per_metre = 1e7;
+  const std::vector degrees = rotation->values<double>();
+  const std::vector steps = lift->values<double>();
+  movements.resize(std::min(degrees.size(), steps.size()));
+  for (std::size_t i = 0; i < movements.size(); ++i)
+    movements[i] = {degrees[i], steps[i] / lift_steps_per_metre};
+  return movements;
+}
+
 void add_poses(const fs::path& folder, const std::vector<int>& positions, Parts& parts) {
-  const SharedArray list = find_variable({folder / "Movements.mat"}, "MovementsListreal");
-  if (!list && positions.size() == 1) return;
-  const Shape shape = list ? shown_shape(*list) : Shape{};
-  if (shape.size() != 2 || shape[0] < positions.back() || shape[1] < 2) {
-    throw InputError("{}: MovementsListreal needs a row of angle and lift for each of {} positions",
-                     (folder / "Movements.mat").string(), positions.back());
-  }
-  const std::vector<double> columns = list->values<double>();
+  std::vector<Movement> movements = read_movements(folder);
+  movements.resize(positions.back());
   std::vector<double> matrices;
-  bool moves = positions.size() > 1;
   for (const int position : positions) {
-    const auto or_zero = [](double value) { return std::isnan(value) ? 0 : value; };
-    const double angle = or_zero(columns[position - 1]) * std::numbers::pi / 180;
-    const double lift = or_zero(columns[shape[0] + position - 1]);
-    const double cos = std::cos(angle);
-    const double sin = std::sin(angle);
+    const Movement& movement = movements[position - 1];
+    const auto [degrees, lift] = movement;
+    if (positions.size() == 1 && (!movement.is_known() || (degrees == 0 && lift == 0))) return;
+    if (!movement.is_known()) {
+      throw InputError(
+          "{}: position {} cannot be placed; it needs an angle and a lift, in MovementsListreal of "
+          "Movements.mat or in MetaData.PositionRotation and PositionLift of info.mat",
+          folder.string(), position);
+    }
+    const double cos = std::cos(degrees * std::numbers::pi / 180);
+    const double sin = std::sin(degrees * std::numbers::pi / 180);
     matrices.insert(matrices.end(), {cos, -sin, 0, 0, sin, cos, 0, 0, 0, 0, 1, lift, 0, 0, 0, 1});
-    moves = moves || angle != 0 || lift != 0;
   }
-  if (!moves) return;
-  parts.set("poses", {array_in_memory(list->where(), {std::ssize(positions), 4, 4}, matrices)});
+  parts.set("poses", {array_in_memory(folder.string() + ": the movements",
+                                      {std::ssize(positions), 4, 4}, matrices)});
 }
 
 /// The median of the modules' sensors, some of which are always broken.
@@ -155,8 +183,27 @@ void add_temperature(const fs::path& folder, const std::vector<int>& positions, 
   parts.set("temperature", {array_in_memory(table->where(), {}, {median(readings)})});
 }
 
-/// Resampled to the traces' rate with a Lanczos kernel.
-void add_excitation(const fs::path& folder, Parts& parts) {
+/// The mean of its recordings, which are stored as the A-scans are.
+SharedArray measured_excitation(const StoredArray& stored, Encoding encoding) {
+  const Shape shape = shown_shape(stored);
+  const Index samples = shape.empty() || shape[0] == 1 ? stored.size() : shape[0];
+  require_trace_length(stored, samples, encoding);
+  std::vector<float> recordings = stored.values<float>();
+  std::vector<float> one(encoding.decoded_samples(samples));
+  std::vector<double> mean(one.size());
+  for (Index first = 0; first < std::ssize(recordings); first += samples) {
+    encoding.decode(std::span(recordings).subspan(first, samples), 1, one.data());
+    for (std::size_t i = 0; i < one.size(); ++i)
+      mean[i] += one[i] * double(samples) / double(recordings.size());
+  }
+  return array_in_memory(stored.where(), {std::ssize(mean)}, mean);
+}
+
+/// The measured one, or else the designed one, resampled to the traces' rate with a Lanczos kernel.
+void add_excitation(const fs::path& folder, Encoding encoding, Parts& parts) {
+  const SharedArray measured = find_variable({folder / "CEMeasured.mat"}, "CEMeasured");
+  if (measured && measured->size() > 0)
+    return parts.set("excitation", {measured_excitation(*measured, encoding)});
   const SharedArray stored = find_variable({folder / "CE.mat"}, "CE");
   if (!stored) return;
   std::vector<double> code = Part{stored}.read_list(Quantity::plain);
@@ -206,7 +253,7 @@ Parts read_folder(const InputFile& source) {
   geometry.add_to(parts, geometry_file.string());
   add_poses(folder, positions, parts);
   add_temperature(folder, positions, parts);
-  add_excitation(folder, parts);
+  add_excitation(folder, encoding, parts);
   parts.set("signals", {.traces = open_frames(folder.string(), std::move(frames),
                                               geometry.receivers, encoding)});
   return parts;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <complex>
+#include <mutex>
 #include <unsupported/Eigen/FFT>
 
 #include "io/arrays/size_limits.hpp"
@@ -14,6 +15,8 @@ namespace fs = std::filesystem;
 
 constexpr double start_time = 2e-6;
 constexpr int undersampling = 3;
+/// Early USCT II traces begin with the amplifier's setting.
+constexpr Index samples_with_gain_word = 3001;
 constexpr int most_frames_at_once = 8;
 
 /// A sign, four bits of exponent and eleven of fraction.
@@ -40,9 +43,34 @@ void restore_band(const float* stored, int count, float* trace) {
   fft.inv(trace, spectrum.data(), undersampling * count);
 }
 
-Index samples_in(const StoredArray& scans) {
-  return scans.shape().empty() ? 0 : scans.shape().back();
-}
+/// The A-scans of one file. They are its columns, or in some early files its rows.
+struct Gather {
+  std::shared_ptr<const ArrayFile> file;
+  SharedArray scans;
+  Index samples = 0;
+  bool in_rows = false;
+
+  explicit Gather(const fs::path& path)
+      : file(open_arrays(path)), scans(require_array(*file, path, "AScans")) {
+    if (scans->size() == 0) return;
+    Shape shape = shown_shape(*scans);
+    shape.resize(2, 1);
+    const Index listed = std::max(require_array(*file, path, "TASIndices")->size(),
+                                  require_array(*file, path, "receiverIndices")->size());
+    in_rows = shape[0] == listed && shape[1] != listed;
+    samples = shape[in_rows ? 1 : 0];
+  }
+
+  /// One trace after the other.
+  [[nodiscard]] std::vector<float> values() const {
+    std::vector<float> stored = scans->values<float>();
+    if (!in_rows) return stored;
+    const Index count = std::ssize(stored) / samples;
+    std::vector<float> traces(stored.size());
+    gather_rows(stored.data(), {count, samples}, {1, count}, 0, count, traces.data());
+    return traces;
+  }
+};
 
 class KitFrames final : public TraceSource {
  public:
@@ -53,14 +81,10 @@ class KitFrames final : public TraceSource {
         receivers_(std::move(receivers)),
         encoding_(encoding) {
     const fs::path& first = *std::ranges::find_if_not(files_, &fs::path::empty);
-    const SharedArray scans = require_array(*open_arrays(first), first, "AScans");
-    stored_samples_ = samples_in(*scans);
-    const Index samples = stored_samples_ * (encoding.is_undersampled ? undersampling : 1);
-    if (stored_samples_ < 2 || samples > most_samples) {
-      throw InputError("{} must have a column of 2 to {} samples for each receiver", scans->where(),
-                       most_samples);
-    }
-    format_ = {int(samples), sampling_rate, start_time};
+    const Gather gather(first);
+    stored_samples_ = gather.samples;
+    require_trace_length(*gather.scans, stored_samples_, encoding);
+    format_ = {int(encoding.decoded_samples(stored_samples_)), sampling_rate, start_time};
     require_memory(2.0 * most_frames_at_once * double(receivers_.size() * format_.bytes()), name_);
   }
 
@@ -69,6 +93,7 @@ class KitFrames final : public TraceSource {
   [[nodiscard]] Index traces() const override { return std::ssize(files_) * receivers_.size(); }
 
   void read(Index first, Index count, void* samples) const override {
+    const std::lock_guard lock(mutex_);
     auto* to = static_cast<float*>(samples);
     for (const Index end = first + count; first < end;) {
       const Index frame = first / receivers_.size();
@@ -86,7 +111,7 @@ class KitFrames final : public TraceSource {
   /// Unpacking a file takes one thread, so a reader that goes in order gets several at a time.
   const std::vector<float>& fetch(Index frame) const {
     if (frame < first_held_ || frame >= first_held_ + held_) {
-      // The HDF5 library may be entered by one thread only.
+      // For MAT 7.3 the threads would only wait for the HDF5 library in turn.
       const auto is_parallel = [&](Index at) {
         return at < std::ssize(files_) && !files_[at].empty() &&
                array_format(files_[at]) == ArrayFormat::mat5;
@@ -105,11 +130,12 @@ class KitFrames final : public TraceSource {
 
   void decode(const fs::path& path, std::vector<float>& frame) const {
     frame.assign(receivers_.size() * format_.samples, 0);
-    const auto file = open_arrays(path);
-    const SharedArray scans = require_array(*file, path, "AScans");
+    const Gather gather(path);
+    const auto& file = gather.file;
+    const SharedArray& scans = gather.scans;
     const Index columns = scans->size() / stored_samples_;
     if (scans->size() == 0) return;
-    if (samples_in(*scans) != stored_samples_ || columns > receivers_.size()) {
+    if (gather.samples != stored_samples_ || columns > receivers_.size()) {
       throw InputError("{} has the shape {}, but the experiment has {} samples and {} receivers",
                        scans->where(), hdf5::to_string(shown_shape(*scans)), stored_samples_,
                        receivers_.size());
@@ -125,7 +151,7 @@ class KitFrames final : public TraceSource {
     const std::vector elements = per_column("receiverIndices");
     const std::vector gains =
         file->find("Amplification") ? per_column("Amplification") : std::vector(columns, 1.0);
-    std::vector<float> stored = scans->values<float>();
+    std::vector<float> stored = gather.values();
     for (Index column = 0; column < columns; ++column) {
       const Index receiver = receivers_.find(modules[column], elements[column]);
       if (receiver < 0) {
@@ -134,16 +160,9 @@ class KitFrames final : public TraceSource {
             path.string(), elements[column], modules[column]);
       }
       if (gains[column] == 0) continue;
-      decode_trace(std::span(stored).subspan(column * stored_samples_, stored_samples_),
-                   float(gains[column]), &frame[receiver * format_.samples]);
+      encoding_.decode(std::span(stored).subspan(column * stored_samples_, stored_samples_),
+                       float(gains[column]), &frame[receiver * format_.samples]);
     }
-  }
-
-  void decode_trace(std::span<float> stored, float gain, float* trace) const {
-    if (encoding_.is_float16) std::ranges::transform(stored, stored.begin(), from_float16);
-    for (float& value : stored) value /= gain;
-    if (encoding_.is_undersampled) return restore_band(stored.data(), int(stored.size()), trace);
-    std::ranges::copy(stored, trace);
   }
 
   std::string name_;
@@ -152,12 +171,31 @@ class KitFrames final : public TraceSource {
   Encoding encoding_;
   Index stored_samples_ = 0;
   TraceFormat format_;
+  mutable std::mutex mutex_;  ///< two Python threads may share a scan
   mutable std::array<std::vector<float>, most_frames_at_once> frames_;
   mutable Index first_held_ = 0;
   mutable Index held_ = 0;
 };
 
 }  // namespace
+
+Index Encoding::decoded_samples(Index stored) const {
+  return (stored - Index(stored == samples_with_gain_word)) * (is_undersampled ? undersampling : 1);
+}
+
+void Encoding::decode(std::span<float> stored, float gain, float* trace) const {
+  if (stored.size() == samples_with_gain_word) stored = stored.subspan(1);
+  if (is_float16) std::ranges::transform(stored, stored.begin(), from_float16);
+  for (float& value : stored) value /= gain;
+  if (is_undersampled) return restore_band(stored.data(), int(stored.size()), trace);
+  std::ranges::copy(stored, trace);
+}
+
+void require_trace_length(const StoredArray& traces, Index samples, Encoding encoding) {
+  if (samples >= 2 && encoding.decoded_samples(samples) <= most_samples) return;
+  throw InputError("{} must have a column of 2 to {} samples for each trace", traces.where(),
+                   most_samples);
+}
 
 std::shared_ptr<const TraceSource> open_frames(std::string name, std::vector<fs::path> frames,
                                                ModuleElements receivers, Encoding encoding) {

@@ -21,7 +21,8 @@ struct Part {
   bool native = false;
   /// In place of the array, signals that only their own format can decode.
   std::shared_ptr<const TraceSource> traces;
-  std::string key;  ///< under `input` in a config, such as "reference.tof"
+  std::string key;         ///< under `input` in a config, such as "reference.tof"
+  bool in_config = false;  ///< whether the config names it
 
   [[nodiscard]] std::string where() const { return array ? array->where() : traces->name(); }
   /// The unit's name, which is empty when none is stated.
@@ -70,6 +71,7 @@ class Parts {
   std::string contents;  ///< what its file holds, for a message about a part that is missing
 
   void set(const std::string& key, Part part);
+  void erase(const std::string& key) { parts_.erase(key); }
   /// Null when it is absent.
   [[nodiscard]] const Part* find(const std::string& key) const;
   [[nodiscard]] const Part& require(const std::string& key) const;
@@ -80,6 +82,9 @@ class Parts {
  private:
   std::map<std::string, Part> parts_;
 };
+
+/// The parts that can hold a scan's measurements. The first that it has is used.
+inline constexpr const char* measurement_keys[] = {"delay", "tof", "signals"};
 
 enum class PartForm { array, list, scalar };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/inputs/input_formats.hpp"
 #include "io/text/text.hpp"
 #include "kernels/runtime/error.hpp"
 
@@ -43,6 +42,14 @@ class SgtReader {
     return std::move(parts_);
   }
 
+  /// Whether a lone number comes first, and then a row of several.
+  bool begins_with_count() {
+    const auto is_whole = [&] {
+      return cells_[0].find_first_not_of("0123456789") == std::string_view::npos;
+    };
+    return next_row() && cells_.size() == 1 && is_whole() && next_row() && cells_.size() > 1;
+  }
+
  private:
   /// Moves to the next line with values. A comment on the way that `names` accepts gives headings.
   bool next_row(bool (*names)(const Headings&) = nullptr) {
@@ -57,6 +64,9 @@ class SgtReader {
       split(comment.substr(0, comment.find('#')), ' ', cells_);
       Headings headings(cells_.size());
       std::ranges::transform(cells_, headings.begin(), parse_heading);
+      for (Heading& heading : headings) {
+        if (heading.name == "std" || heading.name == "error") heading.name = "err";
+      }
       if (names(headings)) headings_ = headings;
     }
     return false;
@@ -126,6 +136,7 @@ class SgtReader {
     std::vector<double> pairs;
     std::vector<double> times;
     std::vector<double> errors;
+    std::vector<Index> invalid;
     read_row(0, count, names_measurements, usual);
     const auto places = [&](auto... names) { return std::array{place_of(headings_, names)...}; };
     const auto [s, g, t, err, valid] = places("s", "g", "t", "err", "valid");
@@ -137,9 +148,17 @@ class SgtReader {
       if (row > 0) read_row(row, count, names_measurements, usual);
       pairs.push_back(read_point_number(s, points));
       pairs.push_back(read_point_number(g, points));
-      times.push_back(value(valid, 1) != 0 ? value(t, NAN) : NAN);
+      times.push_back(value(t, NAN));
       if (err >= 0) errors.push_back(value(err, 0));
+      if (value(valid, 1) == 0) invalid.push_back(row);
     }
+    // pyGIMLi writes zeros throughout for data whose validity it never checked.
+    if (std::ssize(invalid) == count) invalid.clear();
+    if (err >= 0 && headings_[err].unit == "%") {
+      for (Index row = 0; row < count; ++row) errors[row] *= times[row] / 100;
+      headings_[err].unit = headings_[t].unit;
+    }
+    for (const Index row : invalid) times[row] = NAN;
     const auto add = [&](const char* key, const char* column, std::vector<double>& values) {
       parts_.set(key, {array_in_memory(lines_.name() + ": " + column, {count}, std::move(values)),
                        {headings_[place_of(headings_, column)].unit}});
@@ -159,12 +178,8 @@ class SgtReader {
 
 }  // namespace
 
-Parts parse_sgt(TextLines lines) { return SgtReader(lines).read(); }
+bool begins_with_count(TextLines lines) { return SgtReader(lines).begins_with_count(); }
 
-std::optional<Parts> read_sgt(const InputFile& source) {
-  if (!source.ends_in(".sgt")) return {};
-  const std::vector<char> text = read_text(source.file);
-  return parse_sgt({{text.data(), text.size()}, source.file.string()});
-}
+Parts parse_sgt(TextLines lines) { return SgtReader(lines).read(); }
 
 }  // namespace recon

@@ -2,6 +2,8 @@
 
 #include "io/figure/figure.hpp"
 #include "io/files/scan_file.hpp"
+#include "io/job/provenance.hpp"
+#include "io/outputs/file_kinds.hpp"
 #include "io/report/report.hpp"
 #include "io/report/summary.hpp"
 #include "recon/calibration/pick_and_calibrate.hpp"
@@ -48,7 +50,9 @@ Writer writer_of_bytes(const OutputFile& file, std::string (*make)(const JobReco
 }
 
 std::string make_figure(const JobRecord& record) {
-  return encode_png(draw_figure(record.result.maps, record.result.problem.truth));
+  Picture picture = draw_figure(record.result.maps, record.result.problem.truth);
+  picture.text[png_kind_key] = "figure";
+  return encode_png(picture);
 }
 
 std::vector<Output> prepare_outputs(const Config& config, const Scan& scan) {
@@ -61,7 +65,8 @@ std::vector<Output> prepare_outputs(const Config& config, const Scan& scan) {
   }
   if (!config.figure.empty()) {
     outputs.push_back(
-        {"Figure", "figure", writer_of_bytes(claims.claim(config.figure), make_figure)});
+        {"Figure", "figure",
+         writer_of_bytes(claims.claim(config.figure).of_kind(figure_kind), make_figure)});
   }
   if (!config.report.empty()) {
     outputs.push_back({"Report", "report",
@@ -70,15 +75,15 @@ std::vector<Output> prepare_outputs(const Config& config, const Scan& scan) {
   return outputs;
 }
 
-/// Passes everything on, and keeps the warnings too.
+}  // namespace
+
 Observer recording(const Observer& observer, std::vector<std::string>& warnings) {
-  return {observer.progress, [&](const std::string& message) {
+  return {observer.progress, [warn = observer.warn, &warnings](const std::string& message) {
+            if (std::ranges::count(warnings, message) > 0) return;
             warnings.push_back(message);
-            observer.warn(message);
+            warn(message);
           }};
 }
-
-}  // namespace
 
 FinishedJob run_job(const Config& config, const Observer& observer, Communicator& communicator) {
   Stopwatch stopwatch;
@@ -92,21 +97,27 @@ FinishedJob run_job(const Config& config, const Observer& observer, Communicator
                         communicator)};
   }
   const std::vector<Output> outputs = prepare_outputs(config, scan);
+  std::future summing = std::async(std::launch::async, [&] { return Provenance(config); });
   stopwatch.lap("read");
 
   std::vector<std::string> warnings;
   Result result = reconstruct(scan, settings, config.limits, stopwatch,
                               recording(observer, warnings), communicator);
 
-  const JobRecord record{result, resolved_config(config, result.inversion),
-                         config.input.name().filename(), summarize(result, settings), warnings};
+  const Provenance provenance = summing.get();
+  const JobRecord record{result,
+                         provenance.resolved(result.inversion),
+                         provenance.scan_name(),
+                         summarize(result, settings),
+                         warnings,
+                         observer};
   std::vector<Written> written;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     for (const fs::path& path : outputs[i].write(record))
       written.push_back({outputs[i].heading, path});
     if (i + 1 >= config.outputs.size()) stopwatch.lap(outputs[i].stage);
   }
-  return {std::move(result), std::move(stopwatch), std::move(written)};
+  return {std::move(result), std::move(stopwatch), std::move(written), record.config};
 }
 
 void check_job(const Config& config, const Observer& observer,

@@ -18,7 +18,11 @@ struct FinishedJob {
   Result result;
   Stopwatch stopwatch;
   std::vector<Written> written;
+  std::string config;  ///< as the result stores it
 };
+
+/// Passes everything on, but each warning only once, and keeps the warnings too.
+Observer recording(const Observer& observer, std::vector<std::string>& warnings);
 
 /// The main job: reads the config's scan, reconstructs it and writes every output that it names.
 /// Outputs are checked before any long work.

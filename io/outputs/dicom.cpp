@@ -1,8 +1,13 @@
-// A folder for each map, with a Secondary Capture image for each slice.
+// A folder for each map, with an image for each slice.
+//
+// Each is a Multi-frame Grayscale Word Secondary Capture of one frame, because ITK before 5.4
+// ignores the geometry of a plain Secondary Capture. That class states geometry and scaling in
+// functional groups. They stand at the top level too, where most scripts and viewers look.
 
 #include "io/outputs/result_formats.hpp"
 
 #ifdef RECON_HAS_GDCM
+#include <gdcmSequenceOfItems.h>
 #include <gdcmWriter.h>
 
 #include <cstring>
@@ -12,6 +17,7 @@
 #include <sstream>
 
 #include "io/job/version.hpp"
+#include "io/outputs/seal.hpp"
 #include "kernels/runtime/error.hpp"
 
 namespace recon {
@@ -20,7 +26,7 @@ namespace {
 namespace fs = std::filesystem;
 using gdcm::VR;
 
-constexpr const char* secondary_capture = "1.2.840.10008.5.1.4.1.1.7";
+constexpr const char* word_secondary_capture = "1.2.840.10008.5.1.4.1.1.7.3";
 
 /// From a random number, under the root that needs no registration.
 std::string new_uid() {
@@ -51,6 +57,25 @@ struct DicomElements {
   void put(std::uint16_t group, std::uint16_t element, int number) {
     put(group, element, VR::US, {char(number & 0xff), char(number >> 8)});
   }
+
+  /// A sequence of one item.
+  void put(std::uint16_t group, std::uint16_t element, const DicomElements& contents) {
+    gdcm::Item item;
+    item.SetNestedDataSet(contents.set);
+    const gdcm::SmartPointer<gdcm::SequenceOfItems> sequence = gdcm::SequenceOfItems::New();
+    sequence->AddItem(item);
+    gdcm::DataElement entry(gdcm::Tag(group, element), 0, VR::SQ);
+    entry.SetValue(*sequence);
+    entry.SetVLToUndefined();
+    set.Replace(entry);
+  }
+
+  /// Adds these here, and to `groups` as the functional group with this tag.
+  void put_twice(DicomElements& groups, std::uint16_t group, std::uint16_t element,
+                 const DicomElements& contents) {
+    groups.put(group, element, contents);
+    for (const gdcm::DataElement& entry : contents.set.GetDES()) set.Replace(entry);
+  }
 };
 
 /// What the maps of one job share, so that a viewer can lay one over the other.
@@ -61,14 +86,17 @@ DicomElements describe_study() {
   std::strftime(now.data(), now.size(), "%Y%m%d%H%M%S", localtime_r(&seconds, &local));
   DicomElements study;
   study.put(0x0008, 0x0008, VR::CS, "DERIVED\\SECONDARY");
-  study.put(0x0008, 0x0016, VR::UI, secondary_capture);
+  study.put(0x0008, 0x0016, VR::UI, word_secondary_capture);
   study.put(0x0008, 0x0020, VR::DA, now.substr(0, 8));
+  study.put(0x0008, 0x0023, VR::DA, now.substr(0, 8));  // of the content
   study.put(0x0008, 0x0030, VR::TM, now.substr(8, 6));
+  study.put(0x0008, 0x0033, VR::TM, now.substr(8, 6));
   study.put(0x0008, 0x0050, VR::SH, "");     // accession number
   study.put(0x0008, 0x0060, VR::CS, "US");   // modality
   study.put(0x0008, 0x0064, VR::CS, "WSD");  // made on a workstation
   study.put(0x0008, 0x0070, VR::LO, "recon");
-  study.put(0x0008, 0x0090, VR::PN, "");  // physician
+  study.put(0x0008, 0x0090, VR::PN, "");                       // physician
+  study.put(0x0008, 0x2111, VR::ST, std::string(blank_seal));  // derivation
   study.put(0x0010, 0x0010, VR::PN, "");  // the patient's name, number, birth date and sex
   study.put(0x0010, 0x0020, VR::LO, "");
   study.put(0x0010, 0x0030, VR::DA, "");
@@ -105,44 +133,82 @@ struct Rescale {
   }
 };
 
-void describe_series(const NamedMap& map, const Rescale& rescale, DicomElements& series) {
-  const std::string spacing = decimal(1e3 * map.spacing(1)) + '\\' + decimal(1e3 * map.spacing(0));
+/// The world's axes along an image's rows, down its columns and across it. In LPS our x and y are
+/// negated and an upright image runs down z, so pixels are always our voxels backwards.
+struct Plane {
+  int across, down, normal;
+  const char* cosines;
+  const char* letters;
+};
+
+constexpr Plane axial{0, 1, 2, R"(1\0\0\0\1\0)", R"(L\P)"};
+constexpr Plane coronal{0, 2, 1, R"(1\0\0\0\0\-1)", R"(L\F)"};
+constexpr Plane sagittal{1, 2, 0, R"(0\1\0\0\0\-1)", R"(P\F)"};
+
+/// A vertical section is one upright image.
+Plane plane_of(Extent size) {
+  if (size.z == 1) return axial;
+  return size.y == 1 ? coronal : size.x == 1 ? sagittal : axial;
+}
+
+void describe_series(const NamedMap& map, const Plane& plane, const Rescale& rescale,
+                     DicomElements& series) {
+  const auto spacing = [&](int axis) { return decimal(1e3 * map.spacing(axis)); };
   const double range = rescale.slope * UINT16_MAX;
   series.put(0x0008, 0x103e, VR::LO, fmt::format("{} in {}", map.name, map.unit));
-  series.put(0x0018, 0x0050, VR::DS, decimal(1e3 * map.spacing(2)));  // slice thickness
-  series.put(0x0018, 0x2010, VR::DS, spacing);  // where older readers look for it
   series.put(0x0020, 0x000e, VR::UI, new_uid());
   series.put(0x0020, 0x0011, VR::IS, std::to_string(map.number));
-  series.put(0x0020, 0x0037, VR::DS, R"(1\0\0\0\1\0)");  // orientation
-  series.put(0x0028, 0x0002, 1);                         // samples per pixel
+  series.put(0x0020, 0x0020, VR::CS, plane.letters);  // patient orientation
+  series.put(0x0028, 0x0002, 1);                      // samples per pixel
   series.put(0x0028, 0x0004, VR::CS, "MONOCHROME2");
-  series.put(0x0028, 0x0010, map.axes.size().y);
-  series.put(0x0028, 0x0011, map.axes.size().x);
-  series.put(0x0028, 0x0030, VR::DS, spacing);
+  series.put(0x0028, 0x0008, VR::IS, "1");  // frames
+  series.put(0x0028, 0x0010, map.axes.size()[plane.down]);
+  series.put(0x0028, 0x0011, map.axes.size()[plane.across]);
   series.put(0x0028, 0x0100, 16);  // bits allocated and stored, the high bit, unsigned
   series.put(0x0028, 0x0101, 16);
   series.put(0x0028, 0x0102, 15);
   series.put(0x0028, 0x0103, 0);
+  series.put(0x0028, 0x0301, VR::CS, "NO");  // burned-in annotation
   series.put(0x0028, 0x1050, VR::DS, decimal(rescale.intercept + range / 2));  // window
   series.put(0x0028, 0x1051, VR::DS, decimal(std::max(1.0, range)));
-  series.put(0x0028, 0x1052, VR::DS, decimal(rescale.intercept));
-  series.put(0x0028, 0x1053, VR::DS, decimal(rescale.slope));
-  series.put(0x0028, 0x1054, VR::LO, map.unit);
+  series.put(0x2050, 0x0020, VR::CS, "IDENTITY");  // presentation
+
+  DicomElements measures;
+  measures.put(0x0018, 0x0050, VR::DS, spacing(plane.normal));  // thickness
+  measures.put(0x0018, 0x0088, VR::DS, spacing(plane.normal));  // between slices
+  measures.put(0x0028, 0x0030, VR::DS, spacing(plane.down) + '\\' + spacing(plane.across));
+  DicomElements orientation;
+  orientation.put(0x0020, 0x0037, VR::DS, plane.cosines);
+  DicomElements scaling;
+  scaling.put(0x0028, 0x1052, VR::DS, decimal(rescale.intercept));
+  scaling.put(0x0028, 0x1053, VR::DS, decimal(rescale.slope));
+  scaling.put(0x0028, 0x1054, VR::LO, map.unit);
+  DicomElements shared;
+  series.put_twice(shared, 0x0020, 0x9116, orientation);
+  series.put_twice(shared, 0x0028, 0x9110, measures);
+  series.put_twice(shared, 0x0028, 0x9145, scaling);
+  series.put(0x5200, 0x9229, shared);
 }
 
-/// DICOM's x and y are the negatives of ours, so a slice's pixels are our voxels backwards.
-void describe_slice(const NamedMap& map, const Rescale& rescale, int slice, DicomElements& image) {
-  const auto& [x, y, z] = map.axes.centres;
-  std::vector<std::uint16_t> pixels(x.size() * y.size());
+void describe_slice(const NamedMap& map, const Plane& plane, const Rescale& rescale, int slice,
+                    DicomElements& image) {
+  const auto& centres = map.axes.centres;
+  std::vector<std::uint16_t> pixels(centres[plane.across].size() * centres[plane.down].size());
   const auto first = map.values.begin() + slice * std::ssize(pixels);
   std::transform(first, first + std::ssize(pixels), pixels.rbegin(),
                  [&](float value) { return rescale.stored(value); });
+  const auto corner = [&](int axis) {
+    return decimal((axis < 2 ? -1e3 : 1e3) *
+                   (axis == plane.normal ? centres[axis][slice] : centres[axis].back()));
+  };
   image.put(0x0008, 0x0018, VR::UI, new_uid());
   image.put(0x0020, 0x0013, VR::IS, std::to_string(slice + 1));
-  image.put(
-      0x0020, 0x0032, VR::DS,
-      decimal(-1e3 * x.back()) + '\\' + decimal(-1e3 * y.back()) + '\\' + decimal(1e3 * z[slice]));
-  image.put(0x0020, 0x1041, VR::DS, decimal(1e3 * z[slice]));
+  image.put(0x0020, 0x1041, VR::DS, corner(plane.normal));
+  DicomElements position;
+  position.put(0x0020, 0x0032, VR::DS, corner(0) + '\\' + corner(1) + '\\' + corner(2));
+  DicomElements frame;
+  image.put_twice(frame, 0x0020, 0x9113, position);
+  image.put(0x5200, 0x9230, frame);
   image.put(0x7fe0, 0x0010, VR::OW,
             {reinterpret_cast<const char*>(pixels.data()), 2 * pixels.size()});
 }
@@ -156,19 +222,22 @@ bool save(const DicomElements& image, const fs::path& path) {
   writer.GetFile().SetDataSet(image.set);
   writer.SetStream(bytes);
   if (!writer.Write()) throw Error("the map does not fit a DICOM image");
+  std::string sealed = std::move(bytes).str();
+  seal(sealed);
   std::ofstream file(path, std::ios::binary);
-  file << bytes.view();
+  file << sealed;
   file.close();
   return bool(file);
 }
 
-void write_series(const OutputFile& output, const NamedMap& map, DicomElements image) {
+void write_series(const OutputFile& output, const NamedMap& map, const Plane& plane,
+                  DicomElements image) {
   const Rescale rescale(map.values);
-  describe_series(map, rescale, image);
+  describe_series(map, plane, rescale, image);
   output.write([&](const fs::path& folder) {
     fs::create_directory(folder);
-    for (int slice = 0; slice < map.axes.size().z; ++slice) {
-      describe_slice(map, rescale, slice, image);
+    for (int slice = 0; slice < map.axes.size()[plane.normal]; ++slice) {
+      describe_slice(map, plane, rescale, slice, image);
       if (!save(image, folder / fmt::format("{:05}.dcm", slice + 1))) {
         throw Error("{}: cannot write: {}", output.path().string(), std::strerror(errno));
       }
@@ -187,8 +256,9 @@ bool holds(const fs::path& path, std::string_view name) {
 }
 
 Writer prepare_dicom(const fs::path& path, const Forecast& forecast, Claims& claims) {
-  const auto write = [study = describe_study()](const OutputFile& output, const NamedMap& map) {
-    write_series(output, map, study);
+  const auto write = [study = describe_study(), is_stack = !forecast.slice_z.empty()](
+                         const OutputFile& output, const NamedMap& map) {
+    write_series(output, map, is_stack ? axial : plane_of(map.axes.size()), study);
   };
   return file_per_map(path, forecast, claims, {holds, write});
 }

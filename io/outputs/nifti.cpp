@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "io/job/version.hpp"
+#include "io/outputs/seal.hpp"
 #include "io/text/lower_case.hpp"
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/tasks.hpp"
@@ -37,8 +38,8 @@ Image describe_map(const NamedMap& map) {
                           &image->dy, &image->dz, &image->qfac);
   image->qform_code = image->sform_code = NIFTI_XFORM_SCANNER_ANAT;
   image->xyz_units = NIFTI_UNITS_MM;
-  fmt::format_to_n(image->descrip, sizeof image->descrip - 1, "{}{}: {} in {}", signature,
-                   version(), map.name, map.unit);
+  fmt::format_to_n(image->descrip, sizeof image->descrip - 1, "{}{} {}: {} in {}", signature,
+                   version(), blank_seal, map.name, map.unit);
   return image;
 }
 
@@ -103,9 +104,10 @@ std::vector<std::string> gzipped(const std::vector<std::string_view>& pieces) {
 
 void write_map(const OutputFile& output, const NamedMap& map) {
   constexpr std::size_t piece_bytes = 1 << 18;
-  const std::string header = make_header(map);
   const std::string_view values(reinterpret_cast<const char*>(map.values.data()),
                                 sizeof(float) * map.values.size());
+  std::string header = make_header(map);
+  seal(header, values);
   std::vector<std::string_view> pieces{header};
   for (std::size_t at = 0; at < values.size(); at += piece_bytes)
     pieces.push_back(values.substr(at, piece_bytes));

@@ -100,11 +100,24 @@ OutputFile::OutputFile(fs::path path, const std::vector<fs::path>& in_use, Recog
   require_writable_folder(target_, path_);
 }
 
+OutputFile OutputFile::of_kind(const FileKind& kind) const {
+  OutputFile output = *this;
+  output.kind_ = &kind;
+  output.require_replaceable();
+  return output;
+}
+
 void OutputFile::require_replaceable() const {
   if (!fs::exists(fs::symlink_status(target_))) return;
   if (!is_own_(target_)) {
-    throw InputError("{} exists and recon did not write it; move it or choose another output",
-                     path_.string());
+    throw InputError(
+        "{} exists and recon did not write it as such an output; move it or choose another",
+        path_.string());
+  }
+  if (kind_ != nullptr && !kind_->matches(target_)) {
+    throw InputError(
+        "{} is not {}, and an output replaces only its own kind; move it or choose another output",
+        path_.string(), kind_->name);
   }
   if ((fs::status(target_).permissions() & fs::perms::owner_write) == fs::perms::none) {
     throw InputError("{} is read-only; move it or choose another output", path_.string());

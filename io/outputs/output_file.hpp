@@ -16,6 +16,12 @@ using Recogniser = std::function<bool(const std::filesystem::path&)>;
 /// Knows a file from OutputFile::write_hdf5 or encode_png.
 bool is_own_hdf5_or_png(const std::filesystem::path& path);
 
+/// One of the kinds of file that recon writes.
+struct FileKind {
+  const char* name;                               ///< such as "a result"
+  bool (*matches)(const std::filesystem::path&);  ///< given a file that recon wrote
+};
+
 /// Up to `count` bytes from the start; none of anything but a file.
 std::string first_bytes(const std::filesystem::path& path, std::size_t count);
 
@@ -27,6 +33,9 @@ class OutputFile {
   explicit OutputFile(std::filesystem::path path,
                       const std::vector<std::filesystem::path>& in_use = {},
                       Recogniser is_own = is_own_hdf5_or_png);
+
+  /// The same output, which replaces only a file of this kind; InputError if another is there.
+  [[nodiscard]] OutputFile of_kind(const FileKind& kind) const;
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
@@ -43,6 +52,7 @@ class OutputFile {
 
   std::filesystem::path path_;
   Recogniser is_own_;
+  const FileKind* kind_ = nullptr;
   std::filesystem::path target_;  ///< with links followed, so that they stay links
 };
 

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "io/files/result_file.hpp"
+#include "io/outputs/file_kinds.hpp"
+#include "io/outputs/seal.hpp"
 #include "io/text/lower_case.hpp"
 
 namespace recon {
@@ -29,11 +31,23 @@ std::string_view ending_of(const fs::path& path, const ResultFormat& format) {
   return {};
 }
 
+std::string in_words(const std::string& name) { return lower_case(title_of(name)); }
+
 Writer prepare_hdf5(const fs::path& path, const Forecast& /*forecast*/, Claims& claims) {
-  return [output = claims.claim(path)](const JobRecord& record) {
+  return [output = claims.claim(path).of_kind(result_kind)](const JobRecord& record) {
     write_result(output, record.result, record.config);
     return std::vector{output.path()};
   };
+}
+
+/// An earlier run's map does not belong beside the new ones, but what a user made of it stays.
+void retire(const fs::path& path, const Observer& observer) {
+  const bool is_read_only =
+      (fs::status(path).permissions() & fs::perms::owner_write) == fs::perms::none;
+  if (is_read_only || !is_unedited(path))
+    return observer.warn(path.string() + " is of an earlier run; it may be edited, so it is kept");
+  fs::remove_all(path);
+  observer.warn("removed " + path.string() + ", which was of an earlier run");
 }
 
 }  // namespace
@@ -78,15 +92,19 @@ double NamedMap::spacing(int axis) const {
 
 Writer file_per_map(const fs::path& path, const Forecast& forecast, Claims& claims,
                     const MapFormat& format) {
-  const auto is_own = [holds = format.holds](const fs::path& file) { return holds(file, ""); };
+  const auto claim = [&](const fs::path& file, const std::string& name) {
+    return claims.claim(file, [holds = format.holds, name](const fs::path& found) {
+      return holds(found, in_words(name));
+    });
+  };
   const auto beside = [path,
                        ending = ending_of(path, *result_format(path))](const std::string& name) {
     return path.string().insert(path.string().size() - ending.size(), "_" + name);
   };
-  std::map<std::string, OutputFile> outputs{{"", claims.claim(path, is_own)}};
+  std::map<std::string, OutputFile> outputs{{"", claim(path, forecast.main_map)}};
   std::set names(forecast.maps.begin(), forecast.maps.end());
-  if (format.holds(beside("attenuation"), "attenuation")) names.insert("attenuation");
-  for (const std::string& name : names) outputs.emplace(name, claims.claim(beside(name), is_own));
+  for (const std::string& name : names) outputs.emplace(name, claim(beside(name), name));
+  names.insert("attenuation");
   return [=](const JobRecord& record) {
     const Maps& maps = record.result.maps;
     Axes axes = maps.axes;
@@ -95,12 +113,12 @@ Writer file_per_map(const fs::path& path, const Forecast& forecast, Claims& clai
     for (const Field& field : maps.fields) {
       const OutputFile& output = outputs.at(written.empty() ? "" : field.name);
       written.push_back(output.path());
-      format.write(output, {axes, field.values, lower_case(title_of(field.name)), field.unit,
-                            int(written.size())});
+      format.write(output,
+                   {axes, field.values, in_words(field.name), field.unit, int(written.size())});
     }
     for (const std::string& name : names) {
-      if (maps.find(name) == nullptr && format.holds(beside(name), name))
-        fs::remove_all(beside(name));
+      if (maps.find(name) == nullptr && format.holds(beside(name), in_words(name)))
+        retire(beside(name), record.observer);
     }
     return written;
   };

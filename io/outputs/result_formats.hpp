@@ -14,6 +14,7 @@ struct JobRecord {
   std::string scan_name;
   std::string summary;
   std::vector<std::string> warnings;
+  Observer observer;  ///< for what the writers have to say
 };
 
 /// Returns the paths that it wrote.
@@ -34,6 +35,7 @@ class Claims {
 struct Forecast {
   std::vector<double> slice_z;
   std::vector<std::string> maps;  ///< the names of those that may come beside the main one
+  std::string main_map = "sound_speed";
 };
 
 struct ResultFormat {
@@ -70,7 +72,7 @@ struct MapFormat {
 };
 
 /// Puts the main map at `path`, and each other beside it, with such as "_attenuation" before the
-/// ending. Without an attenuation, that of an earlier run goes with the sound speed it belonged to.
+/// ending. Without an attenuation, that of an earlier run is removed unless it was edited.
 Writer file_per_map(const std::filesystem::path& path, const Forecast& forecast, Claims& claims,
                     const MapFormat& format);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "io/config/input_config.hpp"
+#include "io/config/pick_config.hpp"
 #include "io/job/version.hpp"
 #include "io/report/markup.hpp"
 
@@ -80,19 +82,36 @@ std::string section(const char* heading, const std::string& body) {
 
 std::string preformatted(const std::string& text) { return "<pre>" + escaped(text) + "</pre>\n"; }
 
+std::string page(const std::string& title, const std::vector<std::string>& warnings,
+                 const std::string& sections) {
+  return fmt::format("{0}{1}<title>{2}</title>\n<h1>{2}</h1>\n", opening, head, escaped(title)) +
+         list(warnings, "warnings") + sections +
+         fmt::format("<footer>recon {}</footer>\n{}</html>\n", version(), script);
+}
+
 }  // namespace
 
 std::string make_report(const JobRecord& record) {
   const Result& result = record.result;
   std::vector<std::string> warnings = result.missed_limits;
   warnings.insert(warnings.end(), record.warnings.begin(), record.warnings.end());
-  return fmt::format("{0}{1}<title>{2}</title>\n<h1>{2}</h1>\n", opening, head,
-                     escaped("Reconstruction of " + record.scan_name)) +
-         list(warnings, "warnings") + section("Maps", map_figures(result)) +
-         section("Summary", preformatted(record.summary)) + section("Fit", fit_figures(result)) +
-         section("Rejected elements", rejections(result.problem)) +
-         section("Config", preformatted(record.config)) +
-         fmt::format("<footer>recon {}</footer>\n{}</html>\n", version(), script);
+  return page("Reconstruction of " + record.scan_name, warnings,
+              section("Maps", map_figures(result)) +
+                  section("Summary", preformatted(record.summary)) +
+                  section("Fit", fit_figures(result)) +
+                  section("Rejected elements", rejections(result.problem)) +
+                  section("Config", preformatted(record.config)));
+}
+
+std::string make_pick_report(const Scan& picked, const Provenance& provenance,
+                             const std::string& summary, const std::vector<std::string>& warnings) {
+  const Config& config = provenance.config;
+  const std::string keys =
+      fmt::format("{}input: {}\n{}", provenance.checksums, input_config(config.input),
+                  picking_config(config.settings.picking));
+  return page("Picks of " + provenance.scan_name(), warnings,
+              section("Picks", pick_figures(picked)) + section("Summary", preformatted(summary)) +
+                  section("Config", preformatted(keys)));
 }
 
 bool is_own_report(const std::filesystem::path& path) {

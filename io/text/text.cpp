@@ -6,12 +6,12 @@
 #include <cstring>
 #include <fstream>
 
-#include "io/arrays/size_limits.hpp"
 #include "kernels/runtime/error.hpp"
 
 namespace recon {
 namespace {
 
+constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view byte_order_mark = "\ufeff";
 constexpr std::string_view no_break_space = "\u00a0";
 constexpr std::string_view minus_sign = "\u2212";
@@ -19,6 +19,13 @@ constexpr std::string_view marks_of_missing[] = {"",     "na",   "n/a", "#n/a",
                                                  "null", "none", "-",   "--"};
 
 bool is_space(char c) { return c == ' ' || c == '\t'; }
+
+/// Of the cell that opens at `open`. Within it, a quote is written twice.
+std::size_t closing_quote(std::string_view text, std::size_t open) {
+  std::size_t at = text.find('"', open + 1);
+  while (at != npos && text.substr(at).starts_with("\"\"")) at = text.find('"', at + 2);
+  return at;
+}
 
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
@@ -76,7 +83,9 @@ void split(std::string_view line, char delimiter, std::vector<std::string_view>&
   for (std::size_t at = 0; at <= line.size(); ++at) {
     const std::size_t start = at;
     for (; at < line.size() && line[at] != delimiter && line[at] != other; ++at) {
-      if (line[at] == '"') at = std::min(line.find('"', at + 1), line.size() - 1);
+      // Elsewhere in a cell, a quote may stand for inches.
+      if (line[at] == '"' && line.find_first_not_of(" \t", start) == at)
+        at = std::min(closing_quote(line, at), line.size() - 1);
     }
     if (delimiter != ' ' || at > start) cells.push_back(trimmed(line.substr(start, at - start)));
   }
@@ -85,38 +94,63 @@ void split(std::string_view line, char delimiter, std::vector<std::string_view>&
 Heading parse_heading(std::string_view text) {
   const std::size_t mark = text.find_first_of("[(/_");
   Heading heading{lower_case(trimmed(text.substr(0, mark)))};
-  if (mark == std::string_view::npos) return heading;
-  const std::string_view rest = text.substr(mark + 1);
+  if (mark == npos) return heading;
+  std::string_view rest = text.substr(mark + 1);
+  if (rest.starts_with('(') || rest.starts_with('[')) rest.remove_prefix(1);
   heading.unit = trimmed(rest.substr(0, rest.find_first_of("])")));
   const bool is_unit =
       find_unit(Quantity::length, heading.unit) || find_unit(Quantity::time, heading.unit);
   return text[mark] == '_' && !is_unit ? Heading{lower_case(text)} : heading;
 }
 
-TextLines::TextLines(std::string_view text, std::string name)
-    : rest_(text), name_(std::move(name)) {
-  if (text.substr(0, 4096).find('\0') != std::string_view::npos) {
+TextLines::TextLines(std::string_view text, std::string name, Index longest_line)
+    : rest_(text), name_(std::move(name)), longest_line_(longest_line) {
+  if (text.substr(0, 4096).find('\0') != npos) {
     throw InputError("{} is not plain text; save it as UTF-8", name_);
+  }
+}
+
+void TextLines::take_line() {
+  line_ = rest_.substr(0, longest_line_ + 1);
+  // Searching for the last line ending first keeps the search for the other within one line.
+  for (const char ending : {last_ending_, last_ending_ == '\n' ? '\r' : '\n'})
+    line_ = line_.substr(0, line_.find(ending));
+  if (line_.size() < rest_.size()) last_ending_ = rest_[line_.size()];
+  rest_.remove_prefix(line_.size());
+  rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
+  ++number_;
+  if (std::ssize(line_) > longest_line_) {
+    refuse(fmt::format("the line is longer than {} bytes; give each ray its own", longest_line_));
+  }
+}
+
+/// Only quotes around a whole cell count (RFC 4180), so that a stray one cannot swallow rows.
+void TextLines::take_quoted_breaks() {
+  const std::string_view text =
+      std::string_view(line_.data(), rest_.data() + rest_.size()).substr(0, longest_line_);
+  const auto is_edge = [&](std::size_t at) {
+    return at >= text.size() || std::string_view(",;\t|\r\n").find(text[at]) != npos;
+  };
+  for (std::size_t open = line_.find('"'); open != npos; open = line_.find('"', open + 1)) {
+    if (open > 0 && !is_edge(text.find_last_not_of(' ', open - 1))) continue;
+    const std::size_t close = closing_quote(text, open);
+    has_open_quote_ = has_open_quote_ || close == npos;
+    if (close == npos || (close >= line_.size() && !is_edge(close + 1))) return;
+    while (line_.size() <= close) {
+      take_line();
+      line_ = {text.data(), line_.data() + line_.size()};
+    }
+    open = close;
   }
 }
 
 bool TextLines::next() {
   while (!rest_.empty()) {
-    line_ = rest_.substr(0, most_line_bytes + 1);
-    // Searching for the last line ending first keeps the search for the other within one line.
-    for (const char ending : {last_ending_, last_ending_ == '\n' ? '\r' : '\n'})
-      line_ = line_.substr(0, line_.find(ending));
-    if (line_.size() < rest_.size()) last_ending_ = rest_[line_.size()];
-    rest_.remove_prefix(line_.size());
-    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
-    ++number_;
-    if (std::ssize(line_) > most_line_bytes) {
-      refuse(
-          fmt::format("the line is longer than {} bytes; give each ray its own", most_line_bytes));
-    }
+    take_line();
     if (line_.starts_with(byte_order_mark)) line_.remove_prefix(byte_order_mark.size());
+    if (line_.find('"') != npos && !is_comment(line_)) take_quoted_breaks();
     if (line_.starts_with("```")) continue;  // pasted from a page
-    if (line_.find_first_not_of(" \t,;|\"\x1a") != std::string_view::npos) return true;
+    if (line_.find_first_not_of(" \t,;|\"\x1a") != npos) return true;
   }
   line_ = {};
   return false;
@@ -135,17 +169,17 @@ bool TextLines::agree(const std::vector<TextLines>& pieces) {
   const auto met = [&](char mark) {
     return std::ranges::count(pieces, mark, &TextLines::decimal_mark_) > 0;
   };
-  return !met('.') || !met(',');
+  return (!met('.') || !met(',')) && std::ranges::none_of(pieces, &TextLines::has_open_quote_);
 }
 
 double TextLines::number(std::string_view cell, std::string_view column) {
   std::optional<double> value = parse_number(cell);
   if (value && decimal_mark_ == '.') return *value;
-  char mark = cell.find('.') != std::string_view::npos ? '.' : 0;
+  char mark = cell.find('.') != npos ? '.' : 0;
   if (!value) {
     if (std::ranges::count(marks_of_missing, lower_case(cell)) > 0) return NAN;
     value = parse_number(respelled(cell));
-    if (cell.find(',') != std::string_view::npos) mark = ',';
+    if (cell.find(',') != npos) mark = ',';
   }
   if (!value) {
     refuse(fmt::format("{}: '{}' is not a number; write one such as 1250.5, and begin notes with #",

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/arrays/size_limits.hpp"
 #include "io/inputs/parts.hpp"
 #include "io/text/lower_case.hpp"
 
@@ -28,13 +29,14 @@ struct Heading {
   std::string unit;  ///< may be empty
 };
 
-/// Such as "tof", "tof [us]", "tof (us)", "tof/us" or "tof_us".
+/// Such as "tof", "tof [us]", "tof (us)", "tof/us", "tof/(us)" or "tof_us".
 Heading parse_heading(std::string_view text);
 
-/// Steps through the lines that are not blank. Its errors name the file and the line.
+/// Steps through the lines that are not blank. A line break within a quoted cell does not end one.
+/// Its errors name the file and the line.
 class TextLines {
  public:
-  TextLines(std::string_view text, std::string name);
+  TextLines(std::string_view text, std::string name, Index longest_line = most_line_bytes);
 
   /// False at the end.
   bool next();
@@ -43,7 +45,7 @@ class TextLines {
 
   /// The lines that are left, in pieces for threads. Their line numbers are wrong.
   [[nodiscard]] std::vector<TextLines> pieces() const;
-  /// Whether no two of them have met different decimal marks.
+  /// Whether none ended within quotes, and no two have met different decimal marks.
   static bool agree(const std::vector<TextLines>& pieces);
 
   /// With a decimal point or comma, but the same throughout; NaN for a blank, NA and the like.
@@ -56,10 +58,15 @@ class TextLines {
   [[noreturn]] void refuse(const std::string& reason) const;
 
  private:
+  void take_line();
+  void take_quoted_breaks();
+
   std::string_view rest_;
   std::string_view line_;
   std::string name_;
+  Index longest_line_;
   Index number_ = 0;
+  bool has_open_quote_ = false;
   char last_ending_ = '\n';
   char decimal_mark_ = 0;
   Index mark_line_ = 0;  ///< where it was first seen
@@ -74,5 +81,6 @@ Parts parse_csv(TextLines lines);
 bool has_ray_headings(TextLines lines);
 SharedArray parse_numbers(TextLines lines);
 Parts parse_sgt(TextLines lines);
+bool begins_with_count(TextLines lines);
 
 }  // namespace recon

@@ -102,6 +102,10 @@ TEST_F(ImagingCommands, FloatsInAPngStateTheirScaling) {
   EXPECT_NEAR(offset + step * samples[1], 1000, 0.01);
   EXPECT_EQ(samples[2], 0);
   EXPECT_NEAR(offset + step * samples[3], 3, 0.01);
+
+  succeed("convolve out.png 1 out.h5:/x");
+  EXPECT_THAT(result(), ::testing::Pointwise(::testing::NanSensitiveFloatNear(0.01F),
+                                             {-0.25F, 1000.F, NAN, 3.F}));
 }
 
 TEST_F(ImagingCommands, OutputsShareAFileAndKeepItsOtherDatasets) {

@@ -37,9 +37,30 @@ struct MarkedVoxel : Test {
 
   std::vector<fs::path> write(const std::string& name) const {
     Claims claims({});
-    return result_format(name)->prepare(folder / name, forecast, claims)({result});
+    return result_format(name)->prepare(folder / name, forecast, claims)(
+        {.result = result,
+         .observer = {.warn = [&](const std::string& text) { warnings += text; }}});
   }
 
+  static std::string dicom_text(const std::string& bytes, char group, int element,
+                                const char* type = "DS") {
+    const std::size_t at =
+        bytes.find({group, 0, char(element), char(element >> 8), type[0], type[1]});
+    const std::string text = bytes.substr(at + 8, value_at<std::uint16_t>(bytes, at + 6));
+    return text.substr(0, text.find(' '));
+  }
+
+  /// Leaves the layer with the mark, across x or y.
+  void cut_section(int axis) {
+    const std::vector<float> all = std::exchange(result.maps.fields[0].values, {});
+    for (int i = 0; i < 60; ++i) {
+      if (axis == 0 ? i % 3 == 2 : i / 3 % 4 == 1) result.maps.fields[0].values.push_back(all[i]);
+    }
+    result.maps.fields.resize(1);
+    result.maps.axes.centres.at(axis) = {axis == 0 ? 0.012 : -0.003};
+  }
+
+  mutable std::string warnings;
   TempFolder folder;
   Forecast forecast{.maps = {"attenuation"}};
   Result result{{Layout(ring_array(4, 1))}};
@@ -76,11 +97,7 @@ TEST_F(MarkedVoxel, IsInPlaceInDicom) {
   write("r.dcm");
   const std::string bytes = read_bytes(write("r.dcm")[0] / "00004.dcm");
   EXPECT_THAT(folder.names(), ElementsAre("r.dcm", "r_attenuation.dcm"));
-  const auto decimals = [&](char group, int element) {
-    const std::size_t at = bytes.find({group, 0, char(element), char(element >> 8), 'D', 'S'});
-    const std::string text = bytes.substr(at + 8, value_at<std::uint16_t>(bytes, at + 6));
-    return text.substr(0, text.find(' '));
-  };
+  const auto decimals = [&](char group, int element) { return dicom_text(bytes, group, element); };
   EXPECT_EQ(decimals(0x20, 0x32), R"(-12\-1\39)");
   EXPECT_EQ(decimals(0x20, 0x37), R"(1\0\0\0\1\0)");
   EXPECT_EQ(decimals(0x28, 0x30), R"(2\1)");
@@ -91,6 +108,58 @@ TEST_F(MarkedVoxel, IsInPlaceInDicom) {
 
   folder.write("r.dcm/notes.txt", "mine");
   EXPECT_THAT(refusal([&] { write("r.dcm"); }), HasSubstr("recon did not write it"));
+}
+
+TEST_F(MarkedVoxel, AVerticalSectionStandsUprightInDicom) {
+  if (!obstacle_to_writing("r.dcm").empty()) GTEST_SKIP() << "built without GDCM";
+  const Maps volume = result.maps;
+  for (const auto& [axis, position, cosines, spacing, letters, columns, column] :
+       {std::tuple{1, R"(-12\3\42)", R"(1\0\0\0\0\-1)", R"(3\1)", R"(L\F)", 3, 0},
+        std::tuple{0, R"(-12\-1\42)", R"(0\1\0\0\0\-1)", R"(3\2)", R"(P\F)", 4, 2}}) {
+    result.maps = volume;
+    cut_section(axis);
+    const std::string bytes = read_bytes(write("r.dcm")[0] / "00001.dcm");
+    EXPECT_FALSE(fs::exists(folder / "r.dcm/00002.dcm"));
+    EXPECT_EQ(dicom_text(bytes, 0x20, 0x32), position);
+    EXPECT_EQ(dicom_text(bytes, 0x20, 0x37), cosines);
+    EXPECT_EQ(dicom_text(bytes, 0x28, 0x30), spacing);
+    EXPECT_EQ(dicom_text(bytes, 0x20, 0x20, "CS"), letters);
+    // The mark is the highest value, in the second of five rows.
+    EXPECT_EQ(value_at<std::uint16_t>(bytes, bytes.size() - 2 * (4 * columns - column)), 65535);
+  }
+}
+
+TEST_F(MarkedVoxel, DicomPassesItsValidator) {
+  if (!obstacle_to_writing("r.dcm").empty()) GTEST_SKIP() << "built without GDCM";
+  if (std::system("command -v dciodvfy >/dev/null") != 0) GTEST_SKIP() << "install dicom3tools";
+  write("volume.dcm");
+  cut_section(1);
+  write("section.dcm");
+  for (const std::string name : {"volume.dcm", "volume_attenuation.dcm", "section.dcm"}) {
+    const std::string command =
+        fmt::format("cd '{}' && dciodvfy {}/00001.dcm 2>log", folder.path().string(), name);
+    EXPECT_EQ(std::system(command.c_str()), 0);
+    EXPECT_THAT(read_bytes(folder / "log"),
+                AllOf(HasSubstr("WordSCImage"), Not(HasSubstr("Error"))));
+  }
+}
+
+TEST_F(MarkedVoxel, KeepsAnEarlierAttenuationThatWasEdited) {
+  const Maps both = result.maps;
+  for (const auto& [name, edited] : {std::pair{"r.nii", "r_attenuation.nii"},
+                                     std::pair{"r.dcm", "r_attenuation.dcm/00002.dcm"}}) {
+    if (!obstacle_to_writing(name).empty()) GTEST_SKIP() << "built without " << name;
+    result.maps = both;
+    write(name);
+    std::string bytes = read_bytes(folder / edited);
+    ++bytes.back();
+    folder.write(edited, bytes);
+    result.maps.fields.pop_back();
+    warnings.clear();
+    write(name);
+    EXPECT_EQ(read_bytes(folder / edited), bytes);
+    EXPECT_THAT(warnings, HasSubstr("is kept"));
+  }
 }
 
 TEST_F(MarkedVoxel, ANewFieldReachesEveryWriterFigureAndMetric) {
@@ -119,10 +188,13 @@ TEST_F(MarkedVoxel, TakesTheAttenuationOfAnEarlierRunAway) {
     forecast.maps.clear();
     write("r" + ending);
     EXPECT_FALSE(fs::exists(beside));
+    EXPECT_THAT(warnings, HasSubstr("removed " + beside.string()));
 
     write(beside.filename());  // another job's sound speed
     write("r" + ending);
     EXPECT_TRUE(fs::exists(beside));
+    forecast.maps = {"attenuation"};
+    EXPECT_THAT(refusal([&] { write("r" + ending); }), HasSubstr(beside.string()));
   }
 }
 

@@ -18,10 +18,15 @@ TEST(Pick, ItsScanReconstructsAsTheSignalsDo) {
   ASSERT_EQ(run_recon(folder, simulate + "--set array.elements=48 --set output=" + here + "/raw.h5")
                 .status,
             0);
-  const Outcome picked = run_recon(folder, "pick --set input=raw.h5 --set output=picks.h5");
+  const Outcome picked = run_recon(
+      folder, "pick --set output=picks.h5 --set report=picks.html --set input=" + here + "/raw.h5");
   ASSERT_EQ(picked.status, 0) << picked.err;
   EXPECT_THAT(picked.out, HasSubstr("dead element 17; reversed elements 5, 40"));
   EXPECT_THAT(picked.out, HasSubstr("positions corrected"));
+  const std::string page = read_bytes(folder / "picks.html");
+  for (const char* text : {"Picks of raw.h5", "Delays", "dead element 17", "CRC-32"})
+    EXPECT_NE(page.find(text), std::string::npos) << text;
+  EXPECT_EQ(page.find(folder.path().filename()), std::string::npos);
   const hdf5::File picks = hdf5::File::open(folder / "picks.h5");
   EXPECT_THAT(picks.dataset("/faults/reversed_receivers").read<int>(), ElementsAre(5, 40));
   EXPECT_FALSE(picks.has("/signals"));

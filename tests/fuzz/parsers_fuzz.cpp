@@ -10,6 +10,7 @@
 #include "io/arrays/mat5.hpp"
 #include "io/arrays/size_limits.hpp"
 #include "io/config/input_config.hpp"
+#include "io/images/png_scaling.hpp"
 #include "io/text/text.hpp"
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/tasks.hpp"
@@ -50,9 +51,13 @@ void parse(std::string_view target, const std::string& bytes) {
   if (target == "csv" && !has_ray_headings({bytes, "f"}))
     return void(parse_numbers({bytes, "f"})->values<float>());
   if (target == "csv") return read_every_value(parse_csv({bytes, "f"}));
-  if (target == "sgt") return read_every_value(parse_sgt({bytes, "f"}));
+  if (target == "sgt") {
+    std::ignore = begins_with_count({bytes, "f"});
+    return read_every_value(parse_sgt({bytes, "f"}));
+  }
+  if (target == "scaling") return void(PngScaling::parse(bytes));
   if (target == "config") return read_as_config(bytes);
-  if (target != "mat5") throw Error("set RECON_FUZZ to csv, sgt, mat5 or config");
+  if (target != "mat5") throw Error("set RECON_FUZZ to csv, sgt, scaling, mat5 or config");
   std::istringstream file(bytes);
   for (const Mat5Place& place : check_mat5_structure(file, "f")) {
     std::ignore = stream_mat5({"f", {place.count}}, as_file(bytes), place)->values<std::int16_t>();

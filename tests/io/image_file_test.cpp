@@ -2,6 +2,7 @@
 
 #include <png.h>
 
+#include <fmt/format.h>
 #include <hdf5.h>
 
 #include <cstring>
@@ -18,6 +19,7 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::SizeIs;
 
 /// A row of two pixels, through libpng's own simple writer.
 std::filesystem::path foreign_png(const TempFolder& folder, png_uint_32 format, const void* pixels,
@@ -198,6 +200,17 @@ TEST(KernelArguments, AreNamesNumbersOrFiles) {
   EXPECT_THAT(refusal([] { read_kernel("box:2.5"); }), HasSubstr("whole number"));
   EXPECT_THAT(refusal([] { read_kernel("gaussian"); }), HasSubstr("gaussian:SIGMA"));
   EXPECT_THAT(refusal([] { read_kernel("blur"); }), HasSubstr("no known name"));
+}
+
+TEST(KernelArguments, AFileIsSpelledAsAnyTable) {
+  const TempFolder folder;
+  const auto taps = [&](const std::string& text) {
+    return read_kernel(folder.write("k.csv", text)).taps;
+  };
+  EXPECT_THAT(taps("0,0625;0,125\n0,125;0,25 # a note\n"), ElementsAre(0.0625, 0.125, 0.125, 0.25));
+  EXPECT_THAT(refusal([&] { taps("#DIV/0!,1\n1,1\n"); }), HasSubstr("k.csv:1:"));
+  EXPECT_THAT(refusal([&] { taps("1,1,1\n1,,1\n"); }), HasSubstr("row 2 has a tap that is blank"));
+  EXPECT_THAT(taps(fmt::format("{}", fmt::join(std::vector(20'000, 0.125), " "))), SizeIs(20'000));
 }
 
 }  // namespace

@@ -82,6 +82,34 @@ TEST_F(Tables, ALongCsvKeepsItsOrderAndNamesItsFirstFault) {
   EXPECT_THAT(refusal([&] { return table(text + "0"); }), HasSubstr("t.csv:30002: sx"));
 }
 
+TEST_F(Tables, AQuotedNoteMayHoldLineBreaksButAStrayQuoteSwallowsNothing) {
+  const std::string headings = "note,sx,sy,rx,ry,tof\r\n";
+  EXPECT_THAT(table(headings + "\"a \"\"b\"\",\r\n\n# c\",0,0,1,1,2\n5\" pipe,0,1,1,1,3\n"
+                               "6\" pipe,0,2,1,1,4\n")
+                  .readings.tof,
+              ElementsAre(2, 3, 4));
+  EXPECT_THAT(refusal([&] { return table(headings + "\"a\nb\",0,0,1,1,2\n,0,0,1,1,x"); }),
+              HasSubstr("t.csv:4: tof"));
+
+  // Long enough to be read in pieces, which then begin inside a note that looks like a row.
+  std::string text = "sx,sy,rx,ry,tof,note\n";
+  for (int row = 0; row < 600; ++row)
+    text += fmt::format("0,0,1,{},2,\"{:1000}\n0,0,9,9,9,end\"\n", row, "");
+  EXPECT_THAT(table(text).readings.tof, AllOf(SizeIs(600), Each(2)));
+}
+
+TEST_F(Tables, TheConfigSettlesWhetherTofOrDelayIsMeant) {
+  const std::string text = "sx,sy,rx,ry,tof,delay\n0,0,1,1,2,7\n0,1,1,1,3,7\n";
+  EXPECT_THAT(refusal([&] { return table(text); }),
+              AllOf(HasSubstr("t.csv: tof"), HasSubstr("t.csv: delay")));
+  const Readings readings = read("file: t.csv, tof: tof").readings;
+  EXPECT_THAT(readings.tof, ElementsAre(2, 3));
+  EXPECT_THAT(readings.delay, IsEmpty());
+  EXPECT_THAT(read("file: t.csv, delay: delay").readings.delay, ElementsAre(7, 7));
+  EXPECT_THAT(refusal([&] { return read("file: t.csv, tof: tof, delay: delay"); }),
+              HasSubstr("name only one"));
+}
+
 TEST_F(Tables, PlainTablesOfNumbersAreMapped) {
   folder.write("tx.csv", "# a, b\r\nX;Y\r\n0;1,5\r\n0;2\r\n0;3\r\n0;4\r\n");
   folder.write("rx.txt", "  1e2  0\n");
@@ -131,6 +159,19 @@ TEST_F(Tables, SgtTakesColumnsInAnyOrder) {
   }
 }
 
+TEST_F(Tables, SgtTakesPyGimlisOtherSpellingsAndEndings) {
+  const std::pair<const char*, const char*> files[] = {
+      {"t.sgt", "# s g t err valid\n1 2 0.004 2e-4 0\n1 3 0.005 1e-4 0\n0\n"},
+      {"t.dat", "# s g t/(ms) std\n1 2 4 2e-4\n1 3 5 1e-4\n"},
+      {"t.data", "# s g t/s Error\n1 2 0.004 2e-4\n1 3 0.005 1e-4\n"},
+      {"t.txt", "# s g t/ms err/%\n1 2 4 5\n1 3 5 2\n"}};
+  for (const auto& [name, rows] : files) {
+    const Scan scan = table(std::string("3\n# x y z\n0 0 0\n1 0 0\n0 2 0\n2\n") + rows, name);
+    EXPECT_THAT(scan.readings.tof, Pointwise(FloatEq(), {4e-3F, 5e-3F})) << name;
+    EXPECT_THAT(scan.readings.sigma, Pointwise(FloatEq(), {2e-4F, 1e-4F})) << name;
+  }
+}
+
 TEST_F(Tables, ReadsPyGimlisExample) {
   RECON_REQUIRE_DATA(file, "pygimli/koenigsee.sgt");
   const Scan scan = read_scan(file);
@@ -165,6 +206,25 @@ TEST_F(Mapped, InfersAxesAndAppliesUnits) {
   EXPECT_EQ(listed.geometry.pair(2).receiver, 0);
 }
 
+TEST_F(Mapped, WhatTheConfigNamesWinsOverWhatTheFileHolds) {
+  OutputFile(folder / "s.h5").write_hdf5([](const hdf5::File& file) {
+    write_scan(file, {.geometry = ring_array(3, 0.1),
+                      .readings = {.tof = std::vector(9, 2.F), .delay = std::vector(9, 3.F)}});
+    file.write("signals", std::vector(27, 4.F), {3, 3, 3}).set_attribute("sampling_rate", 1e7);
+  });
+  EXPECT_THAT(read("file: s.h5").readings.delay, SizeIs(9));
+  const Readings mapped = read("file: s.h5, tof: {file: f.h5, name: square}").readings;
+  EXPECT_THAT(mapped.delay, IsEmpty());
+  EXPECT_EQ(mapped.tof, std::vector(9, 1.F));
+  for (const char* keys : {"signals: signals", "reference: {signals: signals}"}) {
+    const Readings readings = read(std::string("file: s.h5, ") + keys).readings;
+    EXPECT_TRUE(readings.tof.empty() && readings.delay.empty()) << keys;
+  }
+  EXPECT_EQ(
+      read("file: s.h5, time: {file: f.h5, name: three}").signals.object->format().sampling_rate,
+      1);
+}
+
 TEST_F(Mapped, MistakesNameTheKeyThatSettlesThem) {
   const std::pair<std::string, const char*> mistakes[] = {
       {array + "tof: times", "times is missing; it holds /a/rx, /a/tx, /ends"},
@@ -186,10 +246,10 @@ TEST_F(Mapped, TheResolvedInputReadsBack) {
       input(array +
             "signals: {file: 'x: y.mat', axes: [time, pair], start_time: 2 us}, "
             "slice_z: [1 mm, 2], reference: {tof: t, temperature: 30}, truth: {x: x}");
-  const std::string text = input_config(first, folder.path());
+  const std::string text = input_config(first);
   const Input again =
       read_input(Setting::load(folder.write("r.yaml", "input: " + text), {})["input"]);
-  EXPECT_EQ(input_config(again, folder.path()), text);
+  EXPECT_EQ(input_config(again), text);
   EXPECT_EQ(again.files({}), first.files({}));
   EXPECT_THAT(again.parts.at("slice_z").values, ElementsAre(1e-3, 2));
   EXPECT_EQ(again.parts.at("signals").notes.numbers.at("start_time"), 2e-6);

@@ -40,6 +40,11 @@ matvar_t* structs(const char* name, std::size_t count, std::vector<matvar_t*> fi
                        static_cast<void*>(fields.data()), 0);
 }
 
+matvar_t* cells(const char* name, std::vector<matvar_t*> entries) {
+  return Mat_VarCreate(name, MAT_C_CELL, MAT_T_CELL, 2, Sizes{1, entries.size()}.data(),
+                       static_cast<void*>(entries.data()), 0);
+}
+
 matvar_t* rows_of(const char* name, std::span<const Point> points, std::size_t width) {
   std::vector<double> values;
   for (int axis = 0; axis < int(width); ++axis) {
@@ -157,6 +162,37 @@ TEST_P(MatFiles, ACutFileIsRefusedWhereverItEnds) {
   }
 }
 
+TEST_P(MatFiles, NamesReachAnyDepthAsInMatlab) {
+  const auto times = [](double value) { return numbers("times", {1, 1}, {value}); };
+  const auto holder = [&](const char* name, double value) {
+    return structs(name, 1, {times(value)});
+  };
+  save("s.mat", {cells("shots", {holder("", 1), holder("", 2)}),
+                 structs("runs", 2, {holder("pick", 3), holder("pick", 4)}),
+                 cells("a", {cells("", {times(5), times(6)})}), holder("one", 7),
+                 structs("b", 1, {cells("c", {times(8)})})});
+  const auto file = open_arrays(folder / "s.mat");
+  const std::map<std::string, double> found{
+      {"shots{2}.times", 2}, {"runs(1).pick.times", 3}, {"runs(2).pick(1).times", 4},
+      {"a{1}{2}", 6},        {"one(1).times", 7},       {"one.times", 7},
+      {"b(1).c{1}", 8}};
+  for (const auto& [name, value] : found)
+    EXPECT_THAT(require_array(*file, "s.mat", name)->values<double>(), ElementsAre(value)) << name;
+  for (const char* name : {"shots{3}.times", "shots{0}", "a{1}{1,2}", "one(2).times",
+                           "runs.pick.times", "shots.times", "one.times{1}", "one.times.x"})
+    EXPECT_EQ(file->find(name), nullptr) << name;
+}
+
+TEST_F(Inputs, AMatlabTableBeforeVersion73IsNamed) {
+  // An opaque array: its flags, its name T, and the word MCOS.
+  const std::array<std::uint32_t, 10> variable{14, 32,      6,   8,       17,
+                                               0,  0x10001, 'T', 0x40001, 0x534f434d};
+  std::string bytes = std::string(124, ' ') + std::string("\0\1IM", 4);
+  bytes.append(reinterpret_cast<const char*>(variable.data()), sizeof variable);
+  EXPECT_THAT(refusal([&] { return open_arrays(folder.write("s.mat", bytes))->find("T"); }),
+              HasSubstr("table2array(T)"));
+}
+
 TEST_P(MatFiles, DeepNestingIsRefused) {
   matvar_t* nest = numbers("a", {1, 1}, {1});
   for (int depth = 0; depth < 40; ++depth) nest = structs("a", 1, {nest});
@@ -239,7 +275,7 @@ TEST_P(KitFolder, DecodesFloat16AndTakesMovementsAndTemperatures) {
   save(
       "scan/info.mat",
       {structs("MeasInfo", 1, {text("Hardware", u"USCT3dv3"), text("AScanDatatype", u"float16")})});
-  save("scan/Movements.mat", {numbers("MovementsListreal", {2, 2}, {NAN, 90, NAN, 0.01})});
+  save("scan/Movements.mat", {numbers("MovementsListreal", {2, 2}, {0, 90, 0, 0.01})});
   save("scan/TASTemp.mat", {numbers("TASTemperature", {2, 2, 2}, {30, 1, NAN, 1, 31, 1, 32, 1})});
   save("scan/CE.mat",
        {numbers("CE", {1, 200}, std::vector(200, 1.0)), numbers("CE_SF", {1, 1}, {20e6})});
@@ -254,6 +290,38 @@ TEST_P(KitFolder, DecodesFloat16AndTakesMovementsAndTemperatures) {
   EXPECT_NEAR(scan.signals.excitation[50], 1, 1e-3);
   EXPECT_THAT(refusal([&] { return read("file: scan"); }),
               HasSubstr("name the scanner's geometry"));
+}
+
+TEST_P(KitFolder, PositionsWithoutMeasuredMovementsAreNotStacked) {
+  save_geometry(ring_array(8, 0.1).emitters);
+  save_one_trace(1, {1, 2});
+  save("scan/Movements.mat", {numbers("MovementsListreal", {2, 2}, {NAN, NAN, NAN, NAN})});
+  const auto poses = [&] { return read("file: scan, geometry: geometry.mat").geometry.poses; };
+  EXPECT_THAT(poses(), IsEmpty());
+  save_one_trace(2, {1, 2});
+  EXPECT_THAT(refusal(poses), HasSubstr("position 1 cannot be placed"));
+  save("scan/info.mat", {structs("MetaData", 1,
+                                 {numbers("PositionRotation", {1, 2}, {0, 90}),
+                                  numbers("PositionLift", {1, 2}, {0, 2e5})})});
+  EXPECT_LT(norm(poses().at(1)({1, 0, 0}) - Point{0, 1, 0.02}), 1e-15);
+}
+
+TEST_P(KitFolder, TakesTheMeasuredExcitationAndEarlyLayouts) {
+  save_geometry(ring_array(8, 0.1).emitters);
+  save("scan/TAS001/TASRotation01/Emitter01.mat",
+       {numbers("AScans", {2, 3001}, counting(6002)), numbers("TASIndices", {2, 1}, {1, 1}),
+        numbers("receiverIndices", {2, 1}, {1, 2})});
+  save("scan/CE.mat", {numbers("CE", {1, 2}, {1, 1})});
+  save("scan/CEMeasured.mat", {numbers("CEMeasured", {2, 2}, {4, 0x87ff, 6, 3})});
+  const auto signals = [&] { return read("file: scan, geometry: geometry.mat").signals; };
+  const auto source = signals().object;
+  ASSERT_EQ(source->format().samples, 3000);
+  std::vector<float> trace(3000);
+  source->read(1, 1, trace.data());
+  EXPECT_EQ(trace.front(), 3);
+  EXPECT_EQ(trace.back(), 6001);
+  save("scan/info.mat", {text("AScanDatatype", u"float16")});
+  EXPECT_THAT(signals().excitation, ElementsAre(5, 1));
 }
 
 TEST_P(KitFolder, RestoresAnUndersampledBand) {

@@ -4,6 +4,9 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -124,3 +127,40 @@ def test_importing_shortens_the_spin_of_idle_threads():
         [sys.executable, "-c", code], env=environment, capture_output=True, check=True
     )
     assert b"GOMP_SPINCOUNT = '3000'" in done.stderr
+
+
+def test_threads_read_files_side_by_side(tmp_path: Path) -> None:
+    scan = ur.simulate(array={"elements": 16})
+
+    def round_trip(number: int) -> bool:
+        scan.save(tmp_path / f"{number}.h5")
+        return np.array_equal(ur.Scan.read(tmp_path / f"{number}.h5")["tof"], scan["tof"])
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(round_trip, range(16)))
+
+
+def test_a_saved_result_spares_other_scans_and_names_no_folder(tmp_path: Path) -> None:
+    for name in "Doe/scan.h5", "other.h5":
+        ur.simulate(array={"elements": 16}).save(tmp_path / name)
+    result = ur.reconstruct(ur.Scan.read(tmp_path / "Doe/scan.h5"), solver={"iterations": 1})
+    with pytest.raises(ur.InputError, match="own kind"):
+        result.save(tmp_path / "other.h5")
+    result.save(tmp_path / "result.h5")
+    stored = (tmp_path / "result.h5").read_bytes()
+    assert b"%08x" % zlib.crc32((tmp_path / "Doe/scan.h5").read_bytes()) in stored
+    assert b"Doe/" not in stored
+
+
+def test_the_current_cuda_device_stays() -> None:
+    if len(ur.devices()) < 3:
+        pytest.skip("needs two GPUs")
+    torch = pytest.importorskip("torch")
+    torch.cuda.set_device(0)
+    seen = set()
+    ur.reconstruct(
+        ur.simulate(array={"elements": 16}),
+        device="cuda:1",
+        progress=lambda *_: seen.add(torch.cuda.current_device()),
+    )
+    assert seen | {torch.cuda.current_device()} == {0}

@@ -118,7 +118,7 @@ class Result:
 
     def save(self, path: Path) -> None:
         """Writes HDF5, NIfTI or DICOM, by the name's ending."""
-        self._result.save(os.fspath(path))
+        self._result.save(os.fspath(path), _warn)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._result.dataset("/" + name.lstrip("/"))

@@ -167,7 +167,7 @@ TEST(RefractionProgram, SimulatesReconstructsAndRefuses) {
            {"--set rays.model=fresnel", "set rays.frequency"},
            {"--set rays.frequency=2.5", "with its unit"},
            {"--set rays.smoothing=3", "give its unit"},
-           {"matrix", "depends on the image"}}) {
+           {"matrix --set output=matrix.h5", "depends on the image"}}) {
     const Outcome refused = run_recon(folder, arguments + " --config c.yaml");
     EXPECT_EQ(refused.status, 2) << arguments;
     EXPECT_THAT(refused.err, HasSubstr(message));
