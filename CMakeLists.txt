@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(recon VERSION 0.2.0 DESCRIPTION "Ultrasound transmission tomography" LANGUAGES C CXX)
 
 option(RECON_CUDA "Use CUDA when nvcc is found" ON)
+option(RECON_ALL_GPUS "Build machine code for Turing through Blackwell, as packages need" OFF)
 option(RECON_TESTS "Build the tests" ON)
 option(RECON_PYTHON "Build the Python module, as pip does" OFF)
 option(RECON_BENCHMARKS "Build the benchmarks" OFF)

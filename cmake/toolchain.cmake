@@ -35,6 +35,15 @@ if(RECON_CUDA)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "CUDA compiler")
     # Machine code for Hopper, and PTX that the driver compiles once for any other GPU from Turing on.
     set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "CUDA architectures")
+    if(RECON_ALL_GPUS)
+      # A driver older than the toolkit cannot compile its PTX, so packages do not rely on that.
+      execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known
+                      COMMAND_ERROR_IS_FATAL ANY)
+      string(REGEX MATCHALL "[0-9]+" known ${known})
+      list(FILTER known INCLUDE REGEX "^(75|80|86|89|90|100|120)$")
+      list(TRANSFORM known APPEND -real)
+      set(CMAKE_CUDA_ARCHITECTURES 75-virtual ${known})
+    endif()
     set(CMAKE_CUDA_STANDARD 20)
     enable_language(CUDA)
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # Debian 12's CMake does not know it
