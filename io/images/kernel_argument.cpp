@@ -51,6 +51,20 @@ FilterKernel from_rows(std::string_view text, const std::string& name) {
   return kernel;
 }
 
+FilterKernel from_text_file(const std::string& path) {
+  const std::vector<char> content = read_text(path);
+  const std::string_view text(content.data(), content.size());
+  FilterKernel kernel = from_rows(text, path);
+  bool may_be_fractions = kernel.columns == 2 && text.find("0,") != std::string_view::npos &&
+                          text.find_first_of(".;") == std::string_view::npos;
+  for (int row = 0; may_be_fractions && row < kernel.rows; ++row)
+    may_be_fractions = kernel.taps[2 * row] == 0;
+  if (may_be_fractions) {
+    throw InputError("{}: a row such as 0,25 may be one tap or two; write 0.25 or 0;25", path);
+  }
+  return kernel;
+}
+
 std::optional<FilterKernel> from_name(std::string_view argument, const std::string& subject) {
   if (argument == "sobel" || argument == "sobel-x") return sobel_kernel();
   if (argument == "sobel-y") return transposed(sobel_kernel());
@@ -97,10 +111,8 @@ FilterKernel read_kernel(const std::string& argument) {
     std::ranges::replace(lines, ';', '\n');
     return from_rows(lines, subject);
   }
-  if (std::error_code ignored; std::filesystem::is_regular_file(argument, ignored)) {
-    const std::vector<char> text = read_text(argument);
-    return from_rows({text.data(), text.size()}, argument);
-  }
+  if (std::error_code ignored; std::filesystem::is_regular_file(argument, ignored))
+    return from_text_file(argument);
   throw InputError("{} is no file and no known name; {}", subject, forms);
 }
 

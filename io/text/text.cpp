@@ -149,7 +149,8 @@ bool TextLines::next() {
     take_line();
     if (line_.starts_with(byte_order_mark)) line_.remove_prefix(byte_order_mark.size());
     if (line_.find('"') != npos && !is_comment(line_)) take_quoted_breaks();
-    if (line_.starts_with("```")) continue;  // pasted from a page
+    if (line_.starts_with("```")) continue;                        // pasted from a page
+    if (line_.size() == 5 && line_.starts_with("sep=")) continue;  // a hint for Excel
     if (line_.find_first_not_of(" \t,;|\"\x1a") != npos) return true;
   }
   line_ = {};

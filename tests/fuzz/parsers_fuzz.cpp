@@ -15,17 +15,17 @@
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/tasks.hpp"
 
-namespace recon {
-
-// In place of those that would bring in the devices and OpenMP.
-void require_memory(double bytes, std::string_view what) {
+// In place of those that would bring in the devices and OpenMP. The linker ignores what is missing,
+// so their names are qualified: a changed declaration then fails to compile.
+void recon::require_memory(double bytes, std::string_view what, std::string_view /*cure*/) {
   if (bytes > 1e9) throw InputError("{} is too large", what);
 }
-void run_tasks(Index count, const std::function<void(Index)>& task) {
+void recon::run_tasks(Index count, const std::function<void(Index)>& task) {
   for (Index i = 0; i < count; ++i) task(i);
 }
-void prefault(void* /*memory*/, std::size_t /*bytes*/) {}
+void recon::prefault(void* /*memory*/, std::size_t /*bytes*/) {}
 
+namespace recon {
 namespace {
 
 void read_every_value(const Parts& parts) {

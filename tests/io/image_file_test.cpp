@@ -208,6 +208,8 @@ TEST(KernelArguments, AFileIsSpelledAsAnyTable) {
     return read_kernel(folder.write("k.csv", text)).taps;
   };
   EXPECT_THAT(taps("0,0625;0,125\n0,125;0,25 # a note\n"), ElementsAre(0.0625, 0.125, 0.125, 0.25));
+  EXPECT_THAT(taps("sep=;\n0;25\n"), ElementsAre(0, 25));
+  EXPECT_THAT(refusal([&] { taps("0,25\n0,5\n0,25\n"); }), HasSubstr("one tap or two"));
   EXPECT_THAT(refusal([&] { taps("#DIV/0!,1\n1,1\n"); }), HasSubstr("k.csv:1:"));
   EXPECT_THAT(refusal([&] { taps("1,1,1\n1,,1\n"); }), HasSubstr("row 2 has a tap that is blank"));
   EXPECT_THAT(taps(fmt::format("{}", fmt::join(std::vector(20'000, 0.125), " "))), SizeIs(20'000));
