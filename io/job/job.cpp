@@ -60,6 +60,7 @@ std::vector<Output> prepare_outputs(const Config& config, const Scan& scan) {
   Forecast forecast{scan.geometry.slice_z};
   if (!scan.readings.loss.empty() || needs_picking(scan)) forecast.maps.emplace_back("attenuation");
   std::vector<Output> outputs;
+  outputs.reserve(config.outputs.size() + 2);
   for (const fs::path& path : config.outputs) {
     outputs.push_back({"Result", "write", result_format(path)->prepare(path, forecast, claims)});
   }

@@ -127,7 +127,7 @@ void TextLines::take_line() {
 /// Only quotes around a whole cell count (RFC 4180), so that a stray one cannot swallow rows.
 void TextLines::take_quoted_breaks() {
   const std::string_view text =
-      std::string_view(line_.data(), rest_.data() + rest_.size()).substr(0, longest_line_);
+      std::string_view(line_.begin(), rest_.end()).substr(0, longest_line_);
   const auto is_edge = [&](std::size_t at) {
     return at >= text.size() || std::string_view(",;\t|\r\n").find(text[at]) != npos;
   };
@@ -138,7 +138,7 @@ void TextLines::take_quoted_breaks() {
     if (close == npos || (close >= line_.size() && !is_edge(close + 1))) return;
     while (line_.size() <= close) {
       take_line();
-      line_ = {text.data(), line_.data() + line_.size()};
+      line_ = {text.begin(), line_.end()};
     }
     open = close;
   }

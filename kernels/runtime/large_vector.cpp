@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <memory>
+
 namespace recon {
 
 void prefault(void* memory, std::size_t bytes) {

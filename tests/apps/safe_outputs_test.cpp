@@ -1,5 +1,9 @@
 // No run loses a file or gives away the name of a folder.
 
+#include <fmt/core.h>
+
+#include <map>
+
 #include "io/files/scan_file.hpp"
 #include "io/job/provenance.hpp"
 #include "tests/support/files.hpp"
