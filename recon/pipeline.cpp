@@ -2,6 +2,8 @@
 
 #include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/geometry/coverage.hpp"
+#include "recon/scan/resample.hpp"
+#include "recon/scan/scanner_grid.hpp"
 #include "recon/scan/unit_checks.hpp"
 #include "recon/traveltime/distributed_inversion.hpp"
 
@@ -19,7 +21,16 @@ std::optional<Truth> truth_to_score(const Scan& scan, const Layout& layout,
 }
 
 Maps take_maps(Inversion& inversion, const Problem& problem) {
-  Maps maps{problem.layout.axes(inversion.grid)};
+  Maps maps{problem.layout.axes(problem.grid)};
+  if (problem.whole.size != problem.grid.size || problem.whole.spacing != problem.grid.spacing) {
+    for (auto* values : {&inversion.sound_speed, &inversion.attenuation, &inversion.coverage}) {
+      if (!values->empty())
+        *values = resample(*values, problem.layout.axes(problem.whole), maps.axes);
+    }
+    const auto share = float(problem.grid.voxel_volume() / problem.whole.voxel_volume());
+    for (float& metres : inversion.coverage) metres *= share;
+    inversion.grid = problem.grid;
+  }
   maps.add(
       sound_speed_field(problem.measurements.reference_speed, std::move(inversion.sound_speed)));
   maps.add(attenuation_field(std::move(inversion.attenuation)));
@@ -53,14 +64,19 @@ Problem prepare(const Scan& scan, const Settings& settings, const Context& conte
   Layout layout(calibration.applied_to(scan.geometry), settings.grid.dimensions);
   auto [measurements, findings] = measure(scan, picks, calibration, layout, context.observer);
   if (settings.solver.bounds) check_bounds(*settings.solver.bounds, measurements.reference_speed);
-  const Grid grid = choose_grid(measurements.rays, settings.grid);
-  check_coverage(measurements.rays, grid, context.observer);
+  const RaySet& rays = measurements.rays;
+  const Grid grid = scanner_grid(scan.geometry, rays, settings.grid);
+  check_coverage(rays, grid, context.observer);
+
+  const Grid whole =
+      extended(grid, settings.rays.refracts() ? with_room_to_bend(rays) : ray_statistics(rays).box,
+               double(rays.size()));
   std::optional<Truth> truth = truth_to_score(scan, layout, context.observer);
 
   picks.readings.reset();
   picks.onset = std::vector<float>();
-  return {std::move(layout), std::move(measurements), std::move(findings),   grid,
-          std::move(truth),  std::move(picks),        std::move(calibration)};
+  return {std::move(layout), std::move(measurements), std::move(findings),    grid,
+          std::move(truth),  std::move(picks),        std::move(calibration), whole};
 }
 
 void require_validation_possible(const Problem& problem, const Limits& limits,
@@ -87,14 +103,14 @@ Result reconstruct(const Scan& scan, const Settings& settings, const Limits& lim
   stopwatch.lap("prepare");
 
   result.inversion =
-      invert_travel_times(problem.measurements, problem.grid, settings.traveltime(), context);
+      invert_travel_times(problem.measurements, problem.whole, settings.traveltime(), context);
   if (!communicator.is_root()) return result;
   result.maps = take_maps(result.inversion, problem);
   lap_solve(stopwatch, result.inversion);
 
-  result.misfit = measure_misfit(result.inversion.residual);
+  result.misfit = measure_misfit(result.inversion.residual, problem.measurements.sigma);
   if (problem.truth) {
-    result.metrics = compare(*problem.truth, result.maps);
+    result.metrics = compare(*problem.truth, result.maps, result.inversion.coverage);
     result.missed_limits = missed_limits(limits, *result.metrics);
   }
   stopwatch.lap("metrics");

@@ -20,6 +20,7 @@ struct Problem {
   std::optional<Truth> truth;  ///< only if the maps can be scored against it
   Picks picks;                 ///< without the readings, which are in `measurements` now
   Calibration calibration;
+  Grid whole = grid;  ///< to solve on: it holds all rays, and the maps are cut from it
 };
 
 struct Result {

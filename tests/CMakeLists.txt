@@ -6,13 +6,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(recon_tests ${sources})
 recon_precompile(recon_tests <gmock/gmock.h>)
 target_link_libraries(recon_tests PRIVATE recon_io hdf5::hdf5 Eigen3::Eigen GTest::gmock GTest::gtest_main)
-# Only where it is used, since ccache cannot share such a unit between checkouts.
-foreach(source ${sources})
-  file(STRINGS ${source} uses REGEX RECON_SOURCE_DIR)
-  if(NOT uses STREQUAL "")
-    set_property(SOURCE ${source} PROPERTY COMPILE_DEFINITIONS RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  endif()
-endforeach()
+# In one unit only, since ccache cannot share it between checkouts.
+set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(recon_tests PRIVATE $<$<CONFIG:Release>:-O1>) # compiles a third sooner
 if(TARGET recon_mpi)
   find_package(MPI REQUIRED COMPONENTS C)

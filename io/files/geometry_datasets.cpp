@@ -119,6 +119,16 @@ ScanGeometry read_geometry(const Parts& parts) {
   ScanGeometry geometry{.dimensions = 0};
   geometry.emitters = read_points(emitters, axes, geometry.dimensions);
   geometry.receivers = read_points(receivers, axes, geometry.dimensions);
+  if (const Part* const part = parts.find("nominal.emitters")) {
+    geometry.nominal_emitters = read_points(*part, axes, geometry.dimensions);
+    geometry.nominal_receivers =
+        read_points(parts.require("nominal.receivers"), axes, geometry.dimensions);
+    if (geometry.nominal_emitters.size() != geometry.emitters.size() ||
+        geometry.nominal_receivers.size() != geometry.receivers.size())
+      throw InputError(
+          "{}: /nominal and /geometry differ in their numbers of elements; remove /nominal",
+          parts.name);
+  }
   if (const Part* const part = parts.find("poses")) geometry.poses = read_poses(*part);
   if (const Part* const part = parts.find("slice_z")) geometry.slice_z = read_heights(*part);
   if (!geometry.poses.empty() && !geometry.slice_z.empty()) {
@@ -153,6 +163,10 @@ std::vector<Axis> measurement_axes(const ScanGeometry& geometry, Sharing sharing
 void write_geometry(const hdf5::File& file, const ScanGeometry& geometry) {
   write_points(file, "/geometry/emitters", geometry.emitters, geometry.dimensions);
   write_points(file, "/geometry/receivers", geometry.receivers, geometry.dimensions);
+  if (!geometry.nominal_emitters.empty()) {
+    write_points(file, "/nominal/emitters", geometry.nominal_emitters, geometry.dimensions);
+    write_points(file, "/nominal/receivers", geometry.nominal_receivers, geometry.dimensions);
+  }
   if (!geometry.pairs.empty()) write_pairs(file, "/pairs", geometry.pairs);
   if (!geometry.poses.empty()) write_poses(file, geometry.poses);
   if (!geometry.slice_z.empty()) {

@@ -6,7 +6,7 @@
 namespace recon {
 
 /// Whether they were corrected, and by how much.
-std::string describe_positions(const ArrayFit& calibration);
+std::string describe_positions(const Calibration& calibration);
 
 /// The groups /faults and /calibration, and /onset.
 void write_pick_report(const hdf5::File& file, const Picks& picks, const Calibration& calibration,

@@ -66,6 +66,7 @@ void write_metrics(const hdf5::File& file, const MapMetrics& metrics) {
   const std::string group = "/metrics/" + metrics.name + "/";
   file.write(group + "rmse", std::array{metrics.rmse}, {});
   file.write(group + "ssim", std::array{metrics.ssim}, {});
+  file.write(group + "unreached", std::array{metrics.unreached}, {});
   const auto write_column = [&]<class Member>(const char* name, Member member) {
     std::vector<std::decay_t<std::invoke_result_t<Member, RegionMetrics>>> column(
         metrics.regions.size());
@@ -84,6 +85,8 @@ void write_fit(const hdf5::File& file, const Result& result) {
   const hdf5::Object fit = file.create_group("/fit");
   fit.set_attribute("rms_residual", result.misfit.rms);
   fit.set_attribute("median_residual", result.misfit.median);
+  if (!std::isnan(result.misfit.chi_squared))
+    fit.set_attribute("chi_squared", result.misfit.chi_squared);
   write_residual(file, result);
   const DeadElements& dead = result.problem.findings.dead;
   file.write("/fit/dead_emitters", dead.emitters, {std::ssize(dead.emitters)});

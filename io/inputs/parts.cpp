@@ -15,6 +15,8 @@ constexpr PartKind kinds[] = {
     {"receivers", Quantity::length, PartForm::array, true},
     {"poses", Quantity::length, PartForm::array, true},
     {"slice_z", Quantity::length, PartForm::list, true},
+    {"nominal.emitters", Quantity::length},
+    {"nominal.receivers", Quantity::length},
     {"pairs", Quantity::plain},
     {"tof", Quantity::time},
     {"delay", Quantity::time},

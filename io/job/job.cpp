@@ -134,7 +134,7 @@ void check_job(const Config& config, const Observer& observer,
   require_validation_possible(problem, config.limits, scan.name);
 
   show(summarize(
-      plan_inversion(problem.measurements, problem.grid, config.settings.traveltime(), context)));
+      plan_inversion(problem.measurements, problem.whole, config.settings.traveltime(), context)));
   const std::size_t count = warnings.size();
   show(summary_line("Verdict", count == 0 ? "ready to reconstruct"
                                           : fmt::format("ready to reconstruct, with {} warning{}",

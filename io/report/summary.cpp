@@ -4,6 +4,7 @@
 
 #include "io/hdf5/hdf5.hpp"
 #include "io/hdf5/slabs.hpp"
+#include "io/text/lower_case.hpp"
 #include "io/text/units.hpp"
 #include "recon/traveltime/inversion_plan.hpp"
 
@@ -108,12 +109,37 @@ std::string describe_solver(const SolverSettings& solver, const std::vector<Slic
                      slices.size() > 1 ? "up to " : "", iterations, weight);
 }
 
-std::string describe_metrics(const MapMetrics& metrics) {
-  std::string unit = metrics.unit;
+std::string describe_misfit(const Misfit& misfit) {
+  return fmt::format(
+      "{} RMS, {} median{}", time(misfit.rms), time(misfit.median),
+      std::isnan(misfit.chi_squared) ? "" : fmt::format(", χ² {:.3g} a ray", misfit.chi_squared));
+}
+
+std::string printed(std::string unit) {
   if (const auto space = unit.find(' '); space != std::string::npos) unit.replace(space, 1, "·");
+  return unit;
+}
+
+std::string describe_ranges(const Maps& maps) {
+  std::string text;
+  for (const Field& field : maps.fields) {
+    float low = HUGE_VALF;
+    float high = -HUGE_VALF;
+    const float* const values = field.values.data();
+#pragma omp parallel for simd reduction(min : low) reduction(max : high)
+    for (std::size_t at = 0; at < field.values.size(); ++at)
+      low = std::min(low, values[at]), high = std::max(high, values[at]);
+    text += summary_line(text.empty() ? "Range" : "",
+                         fmt::format("{} {:.5g} to {:.5g} {}", lower_case(title_of(field.name)),
+                                     low, high, printed(field.unit)));
+  }
+  return text;
+}
+
+std::string describe_metrics(const MapMetrics& metrics) {
   std::string text =
-      summary_line(title_of(metrics.name),
-                   fmt::format("RMSE {:.3f} {}, SSIM {:.3f}", metrics.rmse, unit, metrics.ssim));
+      summary_line(title_of(metrics.name), fmt::format("RMSE {:.3f} {}, SSIM {:.3f}", metrics.rmse,
+                                                       printed(metrics.unit), metrics.ssim));
   text += summary_line("", fmt::format("{:>5} {:>10} {:>10} {:>10} {:>7}", "label", "truth", "bias",
                                        "deviation", "CNR"));
   for (const RegionMetrics& region : metrics.regions) {
@@ -178,14 +204,17 @@ std::string summarize(const Result& result, const Settings& settings) {
                                             ranks > 1 ? fmt::format(", {} ranks", ranks) : "")) +
          summary_line("Rays", describe_rays(settings.rays, inversion)) +
          summary_line("Solver", describe_solver(settings.solver, inversion.slices)) +
-         summary_line("Residual", fmt::format("{} RMS, {} median", time(result.misfit.rms),
-                                              time(result.misfit.median))) +
+         summary_line("Residual", describe_misfit(result.misfit)) + describe_ranges(result.maps) +
          (result.metrics ? summarize(*result.metrics) : "");
 }
 
 std::string summarize(const Metrics& metrics) {
   std::string text;
   for (const MapMetrics& map : metrics) text += describe_metrics(map);
+  if (const double share = metrics.at(0).unreached; share >= 0.001)
+    text += summary_line(
+        "Unreached",
+        fmt::format("{:.1f}% of the scored points lie where no ray passes", 100 * share));
   return text;
 }
 

@@ -27,7 +27,7 @@ std::string summarize(const Problem& problem);
 /// The problem, the solve and any metrics.
 std::string summarize(const Result& result, const Settings& settings);
 
-/// No lines for a scan that was neither picked nor calibrated.
+/// The picks, the faulty elements and every correction.
 std::string summarize(const Picks& picks, const Calibration& calibration,
                       const ScanGeometry& geometry);
 

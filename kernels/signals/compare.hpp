@@ -137,6 +137,16 @@ struct CompareArrivals {
 
   RECON_KERNEL void time(const Pulse& pulse, const Pulse& reference, Index row, double shift,
                          TracePick& pick) const {
+    if (picker == Picker::first_break) {
+      // In a faint trace the first lobe may be lost, and the next taken for it.
+      constexpr float radians_at_unit_clarity = 30;
+      const float error = radians_at_unit_clarity / greater(pulse.arrival.clarity, 1);
+      pick.delay = pick.inverted_delay =
+          seconds(shift + pulse.arrival.onset - reference.arrival.onset);
+      pick.sigma =
+          std::sqrt(least_phase_variance + error * error) / (model.arrival.frequency * rate);
+      return;
+    }
     const PulseLag found = correlate_pulses(pulse, reference, width);
     const float noise = pulse.arrival.noise / pulse.arrival.power +
                         reference.arrival.noise / reference.arrival.power;
@@ -168,9 +178,12 @@ struct CompareArrivals {
       }
       return seconds(shift + lag + share * (edge - lag));
     };
+    pick.noise_ratio = noise;
     pick.delay = delay(found.upright);
     pick.inverted_delay = delay(found.inverted);
     if (found.is_inverted) pick.flags |= pick_inverted;
+    // Noise moves the envelope by √(noise / 2) / spread, and an eighth of a period risks a skip.
+    if (32 * noise > spread * spread * found.period * found.period) pick.flags |= pick_ambiguous;
 
     const float edge_gain = share * float(width) * reference.arrival.frequency / 2;
     const float variance = least_phase_variance + (distortion + found.noise_share) / 2 +

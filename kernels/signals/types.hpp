@@ -5,7 +5,7 @@
 
 namespace recon {
 
-enum class Picker { combined, correlation, envelope, aic, stereo };
+enum class Picker { combined, correlation, envelope, aic, stereo, first_break };
 
 /// Where a window lies in its trace.
 struct Gate {
@@ -26,6 +26,7 @@ struct Arrival {
   bool heard = false;  ///< a pulse, though perhaps cut off
   int peak = 0;
   float onset = 0;      ///< where it leaves the noise
+  float clarity = 0;    ///< for a first break: the height of the pulse over the noise before it
   float rise = 0;       ///< where its envelope rises through half maximum
   float power = 0;      ///< the squared envelope at the peak
   float noise = 0;      ///< the mean squared envelope of the window's quietest quarter
@@ -39,10 +40,11 @@ enum PickFlag : std::uint8_t {
   pick_clipped = 4,
   pick_inverted = 8,         ///< against the water trace, or without one the model pulse
   pick_water_inverted = 16,  ///< the water trace against the model pulse
+  pick_ambiguous = 32,       ///< noise may have moved it by whole periods
 };
 
-/// The floor of a pick's phase variance in rad²: a model error of 1/20 period, for ray theory.
-inline constexpr float least_phase_variance = 0.1F;
+/// The floor of a pick's phase variance in rad²: a model error of 1/44 period, for ray theory.
+inline constexpr float least_phase_variance = 0.02F;
 
 /// All that is kept of one pair's traces. Without a water shot, delays and losses are absolute:
 /// they count from the emission, and from an energy of 1.
@@ -55,7 +57,8 @@ struct TracePick {
   float loss = NAN;            ///< dB
   float frequency = NAN;       ///< Hz, of the object's pulse
   float water_frequency = NAN;
-  float noise = NAN;  ///< as in Arrival
+  float noise = NAN;      ///< as in Arrival
+  float noise_ratio = 0;  ///< to the peak power, summed over the two pulses
   std::uint8_t flags = 0;
 };
 

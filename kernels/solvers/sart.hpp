@@ -11,11 +11,13 @@ struct Correction {
   const float* data;
   const float* weights;
   const float* lengths;
+  float least_length;
   float* projection;
 
   RECON_KERNEL Terms<2> operator()(Index i) const {
     const float residual = weights[i] > 0 ? data[i] - projection[i] : 0;
-    const float correction = lengths[i] > 0 ? weights[i] * weights[i] * residual / lengths[i] : 0;
+    const float correction =
+        lengths[i] > 0 ? weights[i] * weights[i] * residual / greater(lengths[i], least_length) : 0;
     projection[i] = correction;
     return {residual * residual, 0.5F * correction * residual};
   }

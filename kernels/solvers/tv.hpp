@@ -12,9 +12,10 @@ inline constexpr float relaxation = 1.7F;
 
 /// The numbers that change from one iteration to the next. They never leave the device.
 struct TvState {
-  double row_sums[3];  ///< as UpdateRows returns them
+  double row_sums[4];  ///< as UpdateRows returns them
   double group_squares;
   double variation;
+  double contrast;                 ///< the largest, as Contrasts returns it
   double shared_noise = INFINITY;  ///< the least variance seen so far
   int adaptations;                 ///< so far
   float threshold;                 ///< of the Huber loss
@@ -29,10 +30,21 @@ struct Adapt {
   /// Later ones fade, or a slow solve's swings and the penalty would drive each other.
   static constexpr double free_adaptations = 20;
 
+  /// The discrepancy principle, with room for the share of the noise that any image fits.
+  static constexpr double least_chi_squared = 0.7;
+  /// Voxels cannot hold a strong edge exactly, and what they miss is drawn as streaks and ringing.
+  /// The least weight is this times the squared contrast: 1 beside air, and next to 0 in soft
+  /// tissue.
+  static constexpr double weight_per_contrast = 0.2;
+
   double rows;
+  double sigma;
   double least_threshold;
   double penalty_per_noise;
   double most_for_shared_noise;
+  double most_for_noise;
+  double unit_penalty;
+  double most_for_sigma;
   double fixed_penalty;  ///< negative to choose one
   TvState* state;
   Record* record;
@@ -46,16 +58,36 @@ struct Adapt {
     state->shared_noise = std::fmin(state->shared_noise, noise.shared);
     const double least = penalty_per_noise * std::sqrt(noise.independent);
     const double full = penalty_per_noise * std::sqrt(noise.independent + state->shared_noise);
-    const double wanted = fixed_penalty >= 0
-                              ? fixed_penalty
-                              : std::fmax(least, std::fmin(full, most_for_shared_noise));
+    double wanted =
+        std::fmin(std::fmax(least, std::fmin(full, most_for_shared_noise)), most_for_noise);
+    wanted = std::fmax(
+        wanted,
+        unit_penalty * std::fmin(weight_per_contrast * state->contrast * state->contrast, 1.0));
+    if (sigma > 0) {
+      const double shortfall = least_chi_squared * sigma * sigma * rows / state->row_sums[3];
+      const double raised =
+          std::fmax(state->penalty, 0.1 * penalty_per_noise * sigma) * std::fmin(shortfall, 2.0);
+      wanted = std::fmax(wanted, std::fmin(raised, most_for_sigma));
+    }
+    if (fixed_penalty >= 0) wanted = fixed_penalty;
     const double lateness = std::fmax(++state->adaptations / free_adaptations, 1.0);
     state->penalty += float((wanted - state->penalty) / (lateness * lateness));
   }
 };
 
+/// The larger of the two ratios between background + image and the background, less 1.
+struct Contrasts {
+  const float* image;
+  float background;
+
+  RECON_KERNEL Terms<1> operator()(Index i) const {
+    return {std::abs(image[i]) / (background + lesser(image[i], 0))};
+  }
+};
+
 /// Takes in the latest projection and makes the data term's dual step.
-/// Returns the squared clipped residual, the loss and the squared residual.
+/// Returns the squared clipped residual, the loss, and the squared residual without and with
+/// its weight.
 struct UpdateRows {
   const TvState* state;
   const float* data;
@@ -67,7 +99,7 @@ struct UpdateRows {
   float* dual;
   float* clipped;
 
-  RECON_KERNEL Terms<3> operator()(Index i) const {
+  RECON_KERNEL Terms<4> operator()(Index i) const {
     const float limit = state->threshold;
     const float raw = projection[i] - data[i];
     const float latest = weights[i] * raw;
@@ -79,7 +111,8 @@ struct UpdateRows {
     residual[i] = relaxed;
     dual[i] = before + relaxation * (after - before);
     clipped[i] = inlier;
-    return {inlier * inlier, inlier * (latest - 0.5F * inlier), weights[i] > 0 ? raw * raw : 0};
+    return {inlier * inlier, inlier * (latest - 0.5F * inlier), weights[i] > 0 ? raw * raw : 0,
+            latest * latest};
   }
 };
 
@@ -175,6 +208,7 @@ struct GradientLengths {
 #ifdef RECON_BUILD_SOLVER_KERNELS
 RECON_CUDA_FOR_EACH(recon::tv::Adapt);
 RECON_CUDA_SUM(recon::tv::UpdateRows);
+RECON_CUDA_REDUCE(recon::Largest, recon::tv::Contrasts);
 RECON_CUDA_FOR_EACH(recon::tv::Descend);
 RECON_CUDA_STENCIL(recon::tv::ChooseSteps);
 RECON_CUDA_STENCIL(recon::tv::ApplyFlux);

@@ -1,9 +1,11 @@
 #include "recon/calibration/array_fit.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "recon/calibration/least_squares.hpp"
 #include "recon/core/random.hpp"
+#include "recon/core/statistics.hpp"
 
 namespace recon {
 namespace {
@@ -19,10 +21,12 @@ constexpr double least_displacement = 2e-5;
 /// delays. One that both sends and receives has one position and two delays.
 class ArrayModel {
  public:
-  ArrayModel(const ScanGeometry& nominal, const LinkValues& times, const ArrayFit& start)
+  ArrayModel(const ScanGeometry& nominal, const LinkValues& times, const ElementTerms& start,
+             double speed)
       : nominal_(nominal),
         times_(times),
         start_(start),
+        speed_(speed),
         axes_(nominal.dimensions),
         shared_(nominal.emitters == nominal.receivers),
         block_(axes_ + (shared_ ? 2 : 1)),
@@ -52,11 +56,11 @@ class ArrayModel {
   void apply(const std::vector<double>& x, ScanGeometry& geometry, ElementTerms& delays) const {
     for (int k = 0; k < std::ssize(nominal_.emitters); ++k) {
       geometry.emitters[k] = nominal_.emitters[k] + shift(x, sender(k));
-      delays.emitters[k] = start_.delays.emitters[k] + x[sender(k) + axes_];
+      delays.emitters[k] = start_.emitters[k] + x[sender(k) + axes_];
     }
     for (int k = 0; k < std::ssize(nominal_.receivers); ++k) {
       geometry.receivers[k] = nominal_.receivers[k] + shift(x, hearer(k));
-      delays.receivers[k] = start_.delays.receivers[k] + x[hearer(k) + block_ - 1];
+      delays.receivers[k] = start_.receivers[k] + x[hearer(k) + block_ - 1];
     }
   }
 
@@ -72,12 +76,13 @@ class ArrayModel {
   [[nodiscard]] int sender(int emitter) const { return block_ * emitter; }
   [[nodiscard]] int hearer(int receiver) const { return block_ * (first_receiver_ + receiver); }
   [[nodiscard]] Point shift(const std::vector<double>& x, int first) const {
-    return start_.speed * Point{x[first], x[first + 1], axes_ == 3 ? x[first + 2] : 0};
+    return speed_ * Point{x[first], x[first + 1], axes_ == 3 ? x[first + 2] : 0};
   }
 
   const ScanGeometry& nominal_;
   const LinkValues& times_;
-  const ArrayFit& start_;
+  const ElementTerms& start_;
+  double speed_;
   int axes_;
   bool shared_;
   int block_;
@@ -94,39 +99,20 @@ double shift_per_noise(const ArrayModel& model, const LeastSquares& problem, Ind
 
 }  // namespace
 
-LinkValues plausible_times(std::span<const Link> links, std::span<const float> times,
-                           double speed) {
-  return {links, [&](const Link& link) {
-            return std::abs(times[link.at] * speed / link.length - 1) < 0.5 ? times[link.at] : NAN;
-          }};
-}
-
-ArrayFit calibrate_delays(const ScanGeometry& geometry, const LinkValues& times, double speed,
-                          bool is_stated) {
-  LinkValues excess = times;
-  for (std::size_t i = 0; i < times.links.size(); ++i)
-    excess.values[i] -= times.links[i].length / speed;
-  std::function<double(double)> trend;
-  if (!is_stated) trend = std::identity{};
-  ArrayFit calibration{fit_element_terms(geometry, excess, trend)};
-  calibration.speed = 1 / (1 / speed + std::exchange(calibration.delays.slope, 0));
-  return calibration;
-}
-
-void calibrate_positions(ScanGeometry& geometry, const LinkValues& times, ArrayFit& calibration) {
+void calibrate_positions(const ScanGeometry& geometry, const LinkValues& times, double speed,
+                         double scatter, Calibration& calibration) {
   const Index rows = std::ssize(times.links);
-  const double speed = calibration.speed;
   double mean_length = 0;
   for (const Link& link : times.links) mean_length += link.length / double(rows);
-  const ArrayModel model(geometry, times, calibration);
+  const ArrayModel model(geometry, times, calibration.delays, speed);
   if (rows < 2 * Index{model.unknowns()}) return;
-  if (calibration.delays.scatter * speed < least_displacement * mean_length / 4) return;
+  if (scatter * speed < least_displacement * mean_length / 4) return;
 
   const LeastSquares problem(model.derivatives());
   const double amplification =
       shift_per_noise(model, problem, rows) / std::sqrt(geometry.dimensions);
   if (amplification > most_amplification * speed) {
-    calibration.positions = Positions::undetermined;
+    calibration.uncertainty = INFINITY;
     return;
   }
 
@@ -134,29 +120,37 @@ void calibrate_positions(ScanGeometry& geometry, const LinkValues& times, ArrayF
   ElementTerms delays = calibration.delays;
   std::vector<double> x(model.unknowns());
   std::vector<double> residuals(rows);
-  std::vector<double> weights;
+  std::vector<double> weights(rows);
   for (int round = 0;; ++round) {
     for (Index i = 0; i < rows; ++i) {
       const Pair pair = times.links[i].pair;
       const double length = moved.length(pair);
       residuals[i] = times.values[i] - length / speed - delays(pair);
     }
-    delays.scatter = weigh_residuals(residuals, weights);
+    scatter = robust_scatter(residuals);
+    // Exact data leave next to nothing, and beside that every link that converges later is an
+    // outlier.
+    const double width = std::max(scatter, least_displacement * mean_length / speed);
+    for (Index i = 0; i < rows; ++i) weights[i] = robust_weight(residuals[i], width);
     if (round == 5) break;
     std::ranges::transform(x, problem.solve(residuals, weights, 3e-3), x.begin(), std::plus{});
     model.apply(x, moved, delays);
   }
 
   const double displacement = model.rms_shift(x);
-  calibration.uncertainty = amplification * delays.scatter;
+  calibration.uncertainty = amplification * scatter;
   if (displacement < std::max(5 * calibration.uncertainty, least_displacement * mean_length))
     return;
-  delays.centre(times.links);
+  for (std::vector<double>* parts : {&delays.emitters, &delays.receivers}) {
+    const double mean = std::reduce(parts->begin(), parts->end()) / double(parts->size());
+    for (double& part : *parts) part -= mean;
+    delays.constant += mean;
+  }
   calibration.delays = std::move(delays);
-  calibration.positions = Positions::corrected;
+
   calibration.displacement = displacement;
-  geometry.emitters = std::move(moved.emitters);
-  geometry.receivers = std::move(moved.receivers);
+  calibration.emitters = std::move(moved.emitters);
+  calibration.receivers = std::move(moved.receivers);
 }
 
 }  // namespace recon

@@ -1,44 +1,36 @@
 #pragma once
 
-#include <functional>
-#include <span>
-
+#include "recon/calibration/calibration.hpp"
 #include "recon/geometry/links.hpp"
 
 namespace recon {
 
-/// A number for each pair: its emitter's part, its receiver's, and a trend with its length.
-struct ElementTerms {
-  double constant = 0;
-  std::vector<double> emitters;  ///< of mean zero, like the receivers'
-  std::vector<double> receivers;
+/// Surface-consistent statics: value = constant + emitter's part + receiver's part + slope ·
+/// length, fitted with Cauchy weights. An element with too few links to tell its part from theirs
+/// gets none.
+class ElementFit {
+ public:
+  ElementFit(const ScanGeometry& geometry, const LinkValues& seen, bool with_slope);
+
+  /// Only the parts that no object could imitate, and no constant. An object adds about the same to
+  /// neighbouring elements, or adds much in one direction and little in another; a channel does
+  /// neither. If an image has already taken what it can explain, neighbours may share a part.
+  /// Parts below `least` do no harm.
+  [[nodiscard]] ElementTerms clear_terms(double least, bool after_image) const;
+
+  /// Marks the elements whose part exceeds `large` and yet leaves their links unexplained.
+  void mark_misplaced(double large, Faults& faults) const;
+
+  ElementTerms terms;  ///< the parts are of mean zero
   double slope = 0;
-  double scatter = 0;  ///< the standard deviation of what is left, but for outliers
+  double scatter = 0;  ///< of what is left
 
-  [[nodiscard]] double operator()(Pair pair, double trend = 0) const {
-    return constant + emitters[pair.emitter] + receivers[pair.receiver] + slope * trend;
-  }
-
-  /// Moves the means of the parts into the constant. Elements of no link get no part.
-  void centre(std::span<const Link> links);
+ private:
+  const ScanGeometry& geometry_;
+  double links_;
+  double spread_ = 0;  ///< of the values themselves
+  std::array<std::vector<double>, 2>
+      scatters_;  ///< of each emitter and receiver; NaN without a part
 };
-
-/// Links with a finite value each.
-struct LinkValues {
-  std::vector<Link> links;
-  std::vector<double> values;
-
-  LinkValues(std::span<const Link> candidates, const std::function<double(const Link&)>& value);
-};
-
-/// A fit that resists outliers. `trend` is a function of the length, or empty.
-ElementTerms fit_element_terms(const ScanGeometry& geometry, const LinkValues& seen,
-                               const std::function<double(double)>& trend = {});
-
-/// Cauchy weights for these residuals. Returns their standard deviation, but for outliers.
-double weigh_residuals(std::span<const double> residuals, std::vector<double>& weights);
-
-/// The shortest quarter of each element's links, which are the likeliest to miss the object.
-std::vector<Link> outermost_links(const ScanGeometry& geometry, std::span<const Link> links);
 
 }  // namespace recon

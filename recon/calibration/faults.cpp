@@ -208,11 +208,11 @@ Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
   return faults;
 }
 
-DeadElements Faults::having(Fault fault) const {
+DeadElements Faults::having(int faults) const {
   const auto among = [&](std::span<const std::uint8_t> elements) {
     std::vector<int> found;
     for (int element = 0; element < std::ssize(elements); ++element) {
-      if ((elements[element] & fault) != 0) found.push_back(element);
+      if ((elements[element] & faults) != 0) found.push_back(element);
     }
     return found;
   };

@@ -14,7 +14,10 @@ enum Fault : std::uint8_t {
   fault_noisy = 2,
   fault_clipped = 4,
   fault_reversed = 8,
+  fault_misplaced = 16,
 };
+
+inline constexpr int faults_left_out = fault_dead | fault_misplaced;
 
 struct FaultKind {
   Fault fault;
@@ -27,6 +30,7 @@ inline constexpr FaultKind fault_kinds[] = {
     {fault_reversed, "reversed", "the polarity is allowed for"},
     {fault_noisy, "noisy", "given less weight"},
     {fault_clipped, "clipped", "used for times, but not for losses"},
+    {fault_misplaced, "misplaced", "the times do not fit the stated position, so left out"},
 };
 
 struct Faults {
@@ -34,15 +38,16 @@ struct Faults {
   std::vector<std::uint8_t> receivers;
   bool shot_inverted = false;  ///< all of the object's, against the water's
 
-  /// The numbers of the elements with a fault.
-  [[nodiscard]] DeadElements having(Fault fault) const;
+  /// The numbers of the elements with any of these faults.
+  [[nodiscard]] DeadElements having(int faults) const;
 
   /// Whether the object's pulse has the opposite polarity to the one it was matched with.
   [[nodiscard]] bool is_inverted(Pair pair) const {
     return emitter_signs[pair.emitter] != receiver_signs[pair.receiver];
   }
-  [[nodiscard]] bool is_dead(Pair pair) const {
-    return ((emitters[pair.emitter] | receivers[pair.receiver]) & fault_dead) != 0;
+  [[nodiscard]] bool leaves_out(Pair pair) const {
+    return !emitters.empty() &&
+           ((emitters[pair.emitter] | receivers[pair.receiver]) & faults_left_out) != 0;
   }
 
   std::vector<std::int8_t> emitter_signs;

@@ -2,9 +2,8 @@
 
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/large_vector.hpp"
-#include "recon/calibration/element_delays.hpp"
-#include "recon/calibration/time_offset.hpp"
-#include "recon/calibration/water.hpp"
+#include "recon/calibration/calibrate.hpp"
+#include "recon/calibration/cycle_skips.hpp"
 #include "recon/picking/losses.hpp"
 #include "recon/picking/pick_traces.hpp"
 
@@ -55,38 +54,6 @@ Index count_picked(const Scan& scan, std::span<const float> delays,
   return picked;
 }
 
-void keep_positions(ScanGeometry moved, Calibration& calibration) {
-  if (!calibration.array || calibration.array->positions != Positions::corrected) return;
-  calibration.emitters = std::move(moved.emitters);
-  calibration.receivers = std::move(moved.receivers);
-}
-
-CalibratedPicks calibrate_times(const Scan& scan, const PickSettings& settings,
-                                const Observer& observer) {
-  CalibratedPicks found;
-  if (has_bare_times(scan.readings)) {
-    ElementTerms& offsets = found.calibration.offsets;
-    std::optional<Readings>& corrected = found.picks.readings;
-    if (settings.calibrate)
-      offsets = find_element_delays(scan.readings.tof, scan.geometry, observer);
-    if (!offsets.emitters.empty()) {
-      std::vector<float>& tof = corrected.emplace(scan.readings).tof;
-      for_each_measurement(scan.geometry, [&](Index at, Pair pair) {
-        if (is_time(tof[at])) tof[at] -= float(offsets(pair));
-      });
-    }
-    offsets.constant = find_time_offset(scan, found.picks.readings_of(scan).tof, observer);
-    if (offsets.constant == 0) return found;
-    if (!corrected) corrected = scan.readings;
-    for (float& time : corrected->tof) time -= time > 0 ? float(offsets.constant) : 0;
-  } else if (!scan.readings.reference_tof.empty()) {
-    ScanGeometry geometry = scan.geometry;
-    found.calibration.array = calibrate_from_times(scan, geometry, settings, observer);
-    keep_positions(std::move(geometry), found.calibration);
-  }
-  return found;
-}
-
 }  // namespace
 
 bool needs_picking(const Scan& scan) {
@@ -101,8 +68,12 @@ CalibratedPicks pick_and_calibrate(const Scan& scan, const PickSettings& setting
     throw InputError("{} has no /signals to pick, nor a /reference/tof to calibrate with",
                      scan.name);
   }
-  if (!scan.signals.object || !(anew || needs_picking(scan)))
-    return calibrate_times(scan, settings, observer);
+  if (!scan.signals.object || !(anew || needs_picking(scan))) {
+    CalibratedPicks found;
+    found.picks.readings = calibrate_times(scan, settings, found.calibration, observer);
+    warn_of_faults(found.calibration.faults, scan.geometry, observer);
+    return found;
+  }
   const PickPlan plan = plan_picking(scan, settings);
   std::vector picks = large_vector<TracePick>(scan.signals.object->traces());
   constexpr double cpu_seconds_per_sample = 8e-9;
@@ -127,43 +98,45 @@ CalibratedPicks interpret_picks(const Scan& scan, const PickPlan& plan,
                                 std::vector<TracePick> picks, const Observer& observer) {
   const bool has_water = scan.signals.water != nullptr;
   const Index count = std::ssize(picks);
-  std::vector<Link> links =
+  const std::vector<Link> links =
       sample_links(scan.geometry, [&](Index at) { return is_recorded(picks[at]); });
-  Picks report{.traces = count, .frequency = plan.frequency, .onset = large_vector<float>(count)};
+  Picks report{.picker = plan.settings.picker,
+               .traces = count,
+               .frequency = plan.frequency,
+               .onset = large_vector<float>(count)};
   Calibration calibration{
       .faults = find_faults(scan.geometry, links, picks, has_water, plan.model.arrival.power)};
-  warn_of_faults(calibration.faults, scan.geometry, observer);
-  std::erase_if(links, [&](const Link& link) { return calibration.faults.is_dead(link.pair); });
 
   Readings readings{.delay = large_vector<float>(count),
                     .sigma = large_vector<float>(count),
                     .loss_frequency = plan.frequency};
+  const float onset_to_rise =
+      (plan.model.arrival.rise - plan.model.arrival.onset) / float(plan.rate);
   for_each_measurement(scan.geometry, [&](Index at, Pair pair) {
-    const TracePick pick = calibration.faults.is_dead(pair) ? TracePick{} : picks[at];
-    readings.delay[at] = calibration.faults.is_inverted(pair) ? pick.inverted_delay : pick.delay;
+    picks[at].water_time -= onset_to_rise;
+    const TracePick pick = calibration.faults.leaves_out(pair) ? TracePick{} : picks[at];
+    readings.delay[at] = (calibration.faults.is_inverted(pair) ? pick.inverted_delay : pick.delay) -
+                         (has_water ? 0 : onset_to_rise);
     readings.sigma[at] = pick.sigma;
     report.onset[at] = pick.onset;
   });
-
-  ScanGeometry geometry = scan.geometry;
-  calibration.array =
-      has_water ? use_water_shot(scan, geometry, readings.delay, plan, links, picks, observer)
-                : use_water_rays(scan, readings.delay, plan, links, observer);
-  if (plan.settings.repair) {
-    report.skips = repair_skips(geometry, 1 / plan.frequency, readings.delay, readings.sigma);
-  }
   report.picked = count_picked(scan, readings.delay, picks, observer);
-  if (has_water || refer_to_water(geometry, links, picks)) {
+  const bool has_losses =
+      calibrate_picks(scan, plan.settings, readings.delay, picks, calibration, observer);
+  warn_of_faults(calibration.faults, scan.geometry, observer);
+  const ScanGeometry geometry = calibration.applied_to(scan.geometry);
+  for_each_measurement(geometry, [&](Index at, Pair pair) {
+    if (calibration.faults.leaves_out(pair)) readings.delay[at] = NAN;
+  });
+  if (plan.settings.repair)
+    report.repaired = repair_skips(geometry, picks, 1 / plan.frequency, readings.delay);
+  if (has_losses) {
     estimate_losses(geometry, plan, picks, readings);
   } else {
     observer.warn(
-        "the shortest rays do not tell how strong a pulse through water is, so there are no "
-        "losses; add a water shot");
+        "no rays clearly show how strong a pulse through water is, so there are no losses; add a "
+        "water shot");
   }
-  const std::string source = stated_reference(scan).source;
-  const double speed = calibration.array->speed;
-  calibration.medium = {speed, speed, source.empty() ? "fitted to the signals" : source};
-  keep_positions(std::move(geometry), calibration);
   report.readings = std::move(readings);
   return {std::move(report), std::move(calibration)};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <span>
 #include <vector>
 
 #include "kernels/runtime/portable.hpp"
@@ -40,5 +41,19 @@ inline double quantile(std::vector<double> values, double fraction) {
 }
 
 inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
+
+/// Of a sample of values about zero: the standard deviation, but for outliers.
+inline double robust_scatter(std::span<const double> values) {
+  std::vector<double> sizes;
+  for (const Index i : spread_indices(std::ssize(values), 2048))
+    sizes.push_back(std::abs(values[i]));
+  return 1.4826 * median(std::move(sizes));
+}
+
+/// Cauchy's weight, at the width that keeps 95% of the efficiency for normal noise.
+inline double robust_weight(double residual, double scatter) {
+  const double ratio = scatter > 0 ? residual / (2.385 * scatter) : 0;
+  return 1 / (1 + ratio * ratio);
+}
 
 }  // namespace recon

@@ -55,6 +55,30 @@ double crossing_degrees(const RaySet& rays, const std::vector<Index>& sample, co
   return std::asin(std::sqrt(median(spreads))) * 180 / std::numbers::pi;
 }
 
+/// Whether the rays run along the elements instead of between them, so that the middle of a
+/// typical ray lies beside another element.
+bool is_one_sided(const RaySet& rays, const std::vector<Index>& sample) {
+  constexpr double thinnest = 0.1;  // of the rays' length
+  constexpr std::size_t fewest_rays = 8;
+
+  const auto to_nearest = [&](Point point, bool but_itself) {
+    double gap = INFINITY;
+    for (const Index ray : sample) {
+      for (const Point end : {rays.from(ray), rays.to(ray)}) {
+        if (!but_itself || end != point) gap = std::min(gap, dot(end - point, end - point));
+      }
+    }
+    return std::sqrt(gap);
+  };
+  std::vector<double> gaps;
+  for (const Index i : spread_indices(std::ssize(sample), 15)) {
+    const Index ray = sample[i];
+    const double beside = std::min(thinnest * rays.length(ray), to_nearest(rays.to(ray), true));
+    gaps.push_back(to_nearest(0.5 * (rays.from(ray) + rays.to(ray)), false) / beside);
+  }
+  return sample.size() >= fewest_rays && median(gaps) < 1;
+}
+
 }  // namespace
 
 void check_coverage(const RaySet& rays, const Grid& grid, const Observer& observer) {
@@ -71,6 +95,11 @@ void check_coverage(const RaySet& rays, const Grid& grid, const Observer& observ
     throw InputError(
         "grid.center: no ray crosses the grid; the rays lie around ({:.3g}, {:.3g}, {:.3g}) m",
         box.middle().x, box.middle().y, box.middle().z);
+  }
+  if (is_one_sided(rays, sample)) {
+    throw InputError(
+        "the elements lie along one line or surface, so no ray crosses anything between them; "
+        "transmission tomography needs elements on both sides of the object");
   }
   if (const double angle = crossing_degrees(rays, sample, box); angle < least_crossing_degrees) {
     observer.warn(fmt::format(

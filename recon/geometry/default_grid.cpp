@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "kernels/runtime/error.hpp"
+#include "recon/core/statistics.hpp"
 
 namespace recon {
 namespace {
@@ -22,13 +23,13 @@ double round_spacing(double spacing) {
 }
 
 /// A few voxels for each ray; regularisation settles the rest.
-double spacing_for_density(const RaySet& rays, Point lengths) {
+double spacing_for_density(int dimensions, double rays, Point lengths) {
   const double widest = std::max({lengths.x, lengths.y, lengths.z});
   double box = 1;
-  for (int axis = 0; axis < rays.dimensions; ++axis) box *= std::max(lengths[axis], widest / 16);
-  const double voxels = (rays.dimensions == 2 ? 2.0 : 4.0) * double(rays.size());
-  const double spacing = std::pow(box / voxels, 1.0 / rays.dimensions);
-  const auto [fewest, most] = rays.dimensions == 2 ? std::pair{64, 512} : std::pair{32, 256};
+  for (int axis = 0; axis < dimensions; ++axis) box *= std::max(lengths[axis], widest / 16);
+  const double voxels = (dimensions == 2 ? 2.0 : 4.0) * rays;
+  const double spacing = std::pow(box / voxels, 1.0 / dimensions);
+  const auto [fewest, most] = dimensions == 2 ? std::pair{64, 512} : std::pair{32, 256};
   return round_spacing(std::clamp(spacing, widest / most, widest / fewest));
 }
 
@@ -36,24 +37,71 @@ double spacing_for_density(const RaySet& rays, Point lengths) {
 
 Grid choose_grid(const RaySet& rays, const GridSettings& settings) {
   if (rays.size() == 0) throw InputError("there are no rays to lay a grid around");
-  const Box box = ray_statistics(rays).box;
-  Grid grid{.dimensions = rays.dimensions};
+  return choose_grid(rays.dimensions, ray_statistics(rays).box, double(rays.size()), settings);
+}
+
+Box with_room_to_bend(const RaySet& rays) {
+  constexpr double most_sag =
+      0.15;  // of a path's length; a speed that triples across it gives this
+  Box box = ray_statistics(rays).box;
+  const Box tight = box;
+  const double near = 0.01 * box.longest();
+  for (const Index ray : spread_indices(rays.size(), 65536)) {
+    // Round arrays have only short rays along their sides.
+    if (rays.length(ray) < 0.25 * tight.longest()) continue;
+    for (int axis = 0; axis < rays.dimensions; ++axis) {
+      const auto [low, high] = std::minmax({rays.from(ray)[axis], rays.to(ray)[axis]});
+      const double sag = most_sag * rays.length(ray);
+      if (high < tight.low[axis] + near) box.low.at(axis) = std::min(box.low[axis], low - sag);
+      if (low > tight.high[axis] - near) box.high.at(axis) = std::max(box.high[axis], high + sag);
+    }
+  }
+  return box;
+}
+
+Grid extended(Grid grid, const Box& box, double rays) {
+  constexpr double most_per_default_voxel = 16;
+  Grid whole = grid;
+  double voxels = 1;
+  Box both;
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    // Calibration moves elements this far out of a grid that was laid around their nominal places.
+    const double slack = 0.01 * box.longest();
+    const double step = grid.spacing[axis];
+    const auto more = [&](double gap) { return gap > slack ? std::ceil(gap / step) : 0; };
+    const double below = more(grid.corner()[axis] - box.low[axis]);
+    const double above = more(box.high[axis] - grid.corner()[axis] - grid.lengths()[axis]);
+    const double count = grid.size[axis] + below + above;
+    voxels *= count > longest_side ? INFINITY : count;
+    whole.size.at(axis) = int(std::min<double>(count, longest_side));
+    whole.center.at(axis) += (above - below) / 2 * step;
+    both.low.at(axis) = whole.center[axis] - count / 2 * step;
+    both.high.at(axis) = whole.center[axis] + count / 2 * step;
+  }
+  if (voxels <= 2 * double(grid.voxels())) return whole;
+  const Grid usual = choose_grid(grid.dimensions, box, rays, {});
+  if (voxels <= most_per_default_voxel * double(usual.voxels())) return whole;
+  return choose_grid(grid.dimensions, both, rays, {.spacing = 0.5 * usual.spacing});
+}
+
+Grid choose_grid(int dimensions, const Box& box, double rays, const GridSettings& settings) {
+  Grid grid{.dimensions = dimensions};
   Point lengths;
-  for (int axis = 0; axis < rays.dimensions; ++axis) {
+  for (int axis = 0; axis < dimensions; ++axis) {
     const double middle = settings.center.value_or(box.middle())[axis];
     grid.center.at(axis) = middle;
     lengths.at(axis) = 2 * std::max(box.high[axis] - middle, middle - box.low[axis]);
   }
 
-  double even = spacing_for_density(rays, lengths);
+  double even = spacing_for_density(dimensions, rays, lengths);
   if (settings.size) {
     even = 0;
-    for (int axis = 0; axis < rays.dimensions; ++axis) {
+    for (int axis = 0; axis < dimensions; ++axis) {
       even = std::max(even, lengths[axis] / (*settings.size)[axis]);
     }
   }
   double voxels = 1;
-  for (int axis = 0; axis < rays.dimensions; ++axis) {
+  for (int axis = 0; axis < dimensions; ++axis) {
     const double spacing = settings.spacing ? (*settings.spacing)[axis] : even;
     const double count = settings.size ? (*settings.size)[axis]
                                        : std::max(1.0, std::ceil(lengths[axis] / spacing - 1e-6));

@@ -18,4 +18,14 @@ struct GridSettings {
 /// Completes the settings to a grid that holds the rays, as fine as their density supports.
 Grid choose_grid(const RaySet& rays, const GridSettings& settings);
 
+/// The same for so many rays in a box.
+Grid choose_grid(int dimensions, const Box& box, double rays, const GridSettings& settings);
+
+/// The rays' box, with room for bent paths to bulge beyond each side along which rays run.
+Box with_room_to_bend(const RaySet& rays);
+
+/// The grid, with as many more voxels as it takes to hold the box; coarser ones if they would be
+/// far more than the rays can resolve. What lies outside a grid would otherwise be drawn into it.
+Grid extended(Grid grid, const Box& box, double rays);
+
 }  // namespace recon

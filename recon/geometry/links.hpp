@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <vector>
+#include <span>
 
 #include "recon/geometry/scan_geometry.hpp"
 
@@ -15,9 +15,18 @@ struct Link {
 };
 
 /// What is said of elements rests on these: all measurements of a small scan, and of a large one
-/// enough for each element, however few of its measurements were recorded.
+/// `per_element` for each element, however few of its measurements were recorded.
 std::vector<Link> sample_links(const ScanGeometry& geometry,
-                               const std::function<bool(Index)>& is_recorded);
+                               const std::function<bool(Index)>& is_recorded,
+                               Index per_element = 48);
+
+/// Links with a finite value each.
+struct LinkValues {
+  std::vector<Link> links;
+  std::vector<double> values;
+
+  LinkValues(std::span<const Link> candidates, const std::function<double(const Link&)>& value);
+};
 
 /// Calls visit(measurement, pair) on all threads.
 template <class Visit>

@@ -44,6 +44,9 @@ struct ScanGeometry {
   std::vector<Pair> pairs;      ///< empty: every emitter with every receiver
   std::vector<Pose> poses;      ///< array to world; may be empty
   std::vector<double> slice_z;  ///< may be empty, and is when there are poses
+  /// As the array was designed, where calibration has since moved the elements; else empty.
+  std::vector<Point> nominal_emitters;
+  std::vector<Point> nominal_receivers;
 
   [[nodiscard]] bool has_position_axis() const { return !poses.empty() || !slice_z.empty(); }
   [[nodiscard]] Index positions() const {

@@ -6,7 +6,7 @@
 
 #include "kernels/runtime/error.hpp"
 #include "recon/core/statistics.hpp"
-#include "recon/metrics/resample.hpp"
+#include "recon/scan/resample.hpp"
 
 namespace recon {
 namespace {
@@ -153,6 +153,38 @@ MapMetrics score(const Field& field, const Overlay& overlay) {
   return metrics;
 }
 
+/// Of a sample of the scored points. Rays may be further apart than voxels, so a point counts as
+/// reached if one passes within two voxels. Without `coverage`, the whole grid does.
+double unreached_share(const Truth& truth, const Axes& axes, std::span<const float> coverage) {
+  constexpr Index reach = 2;
+  const Extent n = truth.maps.axes.size();
+  const std::vector<Index> points =
+      sample_where(volume(n), [&](Index at) { return truth.labels[at] >= first_scored_label; });
+  const auto is_unreached = [&](Index at) {
+    const Vec3<Index> place{at % n.x, at / n.x % n.y, at / n.x / n.y};
+    Vec3<Index> first;
+    Vec3<Index> last;
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::vector<double>& centres = axes.centres[axis];
+      const double position = truth.maps.axes.centres[axis][place[axis]];
+      if (centres.size() > 1 && (position < centres.front() || position > centres.back()))
+        return true;
+      const Index above = std::ranges::lower_bound(centres, position) - centres.begin();
+      first.at(axis) = std::max<Index>(0, above - reach);
+      last.at(axis) = std::min(above + reach, std::ssize(centres));
+    }
+    for (Index z = first.z; !coverage.empty() && z < last.z; ++z) {
+      for (Index y = first.y; y < last.y; ++y) {
+        const auto row =
+            coverage.subspan((z * axes.size().y + y) * axes.size().x + first.x, last.x - first.x);
+        if (std::ranges::max(row) > 0) return false;
+      }
+    }
+    return !coverage.empty();
+  };
+  return double(std::ranges::count_if(points, is_unreached)) / double(points.size());
+}
+
 }  // namespace
 
 const char* obstacle_to_scoring(const Truth& truth, int dimensions) {
@@ -164,10 +196,11 @@ const char* obstacle_to_scoring(const Truth& truth, int dimensions) {
   return std::ranges::any_of(truth.labels, scored) ? nullptr : "/truth/labels holds none from 2 up";
 }
 
-Metrics compare(const Truth& truth, const Maps& maps) {
+Metrics compare(const Truth& truth, const Maps& maps, std::span<const float> coverage) {
   if (const char* obstacle = obstacle_to_scoring(truth, maps.axes.dimensions)) {
     throw InputError("{}", obstacle);
   }
+  const double unreached = unreached_share(truth, maps.axes, coverage);
   Metrics metrics;
   for (const Field& field : maps.fields) {
     const Field* const known = truth.maps.find(field.name);
@@ -176,6 +209,7 @@ Metrics compare(const Truth& truth, const Maps& maps) {
     const std::vector<float> image = resample(field.values, maps.axes, truth.maps.axes, outside);
     metrics.push_back(
         score(field, {truth.maps.axes.size(), image, known->values, truth.labels, outside}));
+    metrics.back().unreached = unreached;
   }
   return metrics;
 }

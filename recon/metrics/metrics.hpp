@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "recon/scan/maps.hpp"
@@ -25,6 +26,7 @@ struct MapMetrics {
   std::string unit;
   double rmse = 0;
   double ssim = 0;
+  double unreached = 0;  ///< the share of the scored points that no ray passes
   std::vector<RegionMetrics> regions;
 };
 
@@ -35,7 +37,7 @@ using Metrics = std::vector<MapMetrics>;
 const char* obstacle_to_scoring(const Truth& truth, int dimensions);
 
 /// Interpolates the maps linearly onto the truth's points and scores those with a scored label.
-/// Off the maps' grid is the reference medium: the truth's if it has one.
-Metrics compare(const Truth& truth, const Maps& maps);
+/// Off the maps' grid is the reference medium: the truth's if it has one. `coverage` may be empty.
+Metrics compare(const Truth& truth, const Maps& maps, std::span<const float> coverage = {});
 
 }  // namespace recon

@@ -46,7 +46,8 @@ std::vector<double> GaussNewton::improve(Objective& objective, Solution& solutio
     options.start = &solution.image;
     // A better linearisation can only lessen the model's error, and so the weight that it calls
     // for.
-    options.most_weight = std::min(options.most_weight, solution.convergence.weight);
+    options.earlier_weight =
+        std::min(options.earlier_weight.value_or(INFINITY), solution.convergence.weight);
     Solution next = solve(method, linearised(objective), options);
 
     const auto value_at = [&](float share) {

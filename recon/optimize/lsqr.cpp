@@ -29,7 +29,7 @@ class LsqrSolver {
                                       int(2 * std::sqrt(std::max({size.x, size.y, size.z}))) + 4};
     for (int pilot = 0; pilot < 2 && !options.weight; ++pilot) {
       minimise(weight, short_run);
-      weight = weight_for_residual();
+      weight = weight_for_residual(options.sigma);
     }
     Convergence convergence = minimise(weight, options);
     for_each(device_, image_.size(), Confine{options.bounds, image_.data()});
@@ -107,7 +107,7 @@ class LsqrSolver {
   }
 
   /// Smooths over the width at which the blur of edges and the noise that remains are in balance.
-  double weight_for_residual() {
+  double weight_for_residual(double sigma) {
     LinearOperator& matrix = problem_.matrix;
     for_each(device_, matrix.rows(), Weigh{problem_.weights.data(), residual_.data()});
     Array<double> sums(device_, 2);
@@ -116,8 +116,8 @@ class LsqrSolver {
                          sums.data() + 1);
     const ResidualNoise noise(sums.fetch(0), sums.fetch(1), scales_.rows);
     const double rows_across = scales_.density * std::pow(scales_.length, Dimensions - 1);
-    const double uncertainty =
-        (noise.independent + noise.shared) / (rows_across * std::pow(scales_.signal, 2));
+    const double uncertainty = std::max(noise.independent + noise.shared, sigma * sigma) /
+                               (rows_across * std::pow(scales_.signal, 2));
     return std::pow(
         width_per_uncertainty * std::pow(uncertainty, 1.0 / (Dimensions + 2)) / unit_width, 3);
   }

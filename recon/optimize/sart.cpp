@@ -11,8 +11,12 @@ namespace {
 
 Solution solve_sart(const LinearProblem& problem, const ProblemScales& scales,
                     const SolverOptions& options, Array<float> image) {
-  constexpr double tolerance = 3e-2;
+  // Where views are missing, as in a bowl, the broad shape converges slowly. A coarse start can
+  // afford to wait for it, while a fine grid would meanwhile fill with noise.
+  const double tolerance = options.is_final ? 3e-2 : 1e-3;
   // Otherwise a voxel that one row grazes takes on all of that row's noise.
+  // Nor may a row that only clips a corner put all of its error there.
+  const auto least_length = float(0.25 * scales.length);
   const auto least_coverage = float(0.25 * scales.density * problem.grid.voxel_volume());
   LinearOperator& matrix = problem.matrix;
   Array<float> correction(matrix.device(), matrix.rows());
@@ -27,7 +31,7 @@ Solution solve_sart(const LinearProblem& problem, const ProblemScales& scales,
     matrix.apply(image, correction);
     matrix.sum_over_rows(matrix.rows(),
                          sart::Correction{problem.data.data(), problem.weights.data(),
-                                          scales.lengths.data(), correction.data()},
+                                          scales.lengths.data(), least_length, correction.data()},
                          iterations.record()->data());
   };
 
@@ -44,6 +48,6 @@ Solution solve_sart(const LinearProblem& problem, const ProblemScales& scales,
 
 }  // namespace
 
-extern const Method sart_method{"sart", solve_sart};
+extern const Method sart_method{"sart", solve_sart, nullptr, true};
 
 }  // namespace recon

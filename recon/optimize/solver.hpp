@@ -37,8 +37,13 @@ struct SolverOptions {
   std::optional<double> weight;   ///< dimensionless; unset: chosen from the data
   Bounds bounds;
   double negligible = 0;  ///< a value of the image so faint that its projection is never an outlier
+  double background = 0;  ///< what the image is the difference from, if the sum must be positive
+  double sigma = 0;  ///< of a row of weight 1, if stated; the automatic weight never fits below it
   double most_weight = 1;  ///< that errors of the model may call for; noise may call for more
-  double slack = 1;        ///< above 1, an image counts as converged sooner
+  /// An earlier solve's weight, for a better model of the same data. It is then the limit.
+  std::optional<double> earlier_weight;
+  bool is_final = true;                 ///< false for a solve that only finds the start of another
+  double slack = 1;                     ///< above 1, an image counts as converged sooner
   const Array<float>* start = nullptr;  ///< null: zero
   std::function<void(double fraction)> progress = [](double) {};
 };

@@ -13,6 +13,22 @@ namespace {
 constexpr int denoising_steps = 10;
 constexpr double tolerance = 5e-3;
 
+/// A weight so weak, and iterations so many, that an image fits all that the model can explain.
+constexpr double probing_weight = 0.005;
+constexpr int probing_iterations = 30;
+
+/// Clustering is the squares of the groups' sums over those of the rows. Independent noise has 1 or
+/// less. At the probing weight, exact data of fine anatomy reach 1.8, and waves start at 2.3.
+constexpr double unclustered = 1.1;
+constexpr double consistent_clustering = 1.7;
+constexpr double erring_clustering = 2.3;
+
+/// Of the penalty that keeps all noise out. Detail is worth some noise where the data hold both.
+constexpr double detail_share = 0.4;
+
+/// Beyond this an image is flat, however far the stated sigma exceeds its residual.
+constexpr double strongest_weight = 100;
+
 /// The penalty that a weight of 1 stands for.
 double unit_penalty(const Grid& grid, const ProblemScales& scales) {
   return 1e-3 * scales.signal * scales.density * scales.length * grid.voxel_volume() /
@@ -58,27 +74,62 @@ class TvSolver {
         image_(std::move(start)) {}
 
   Solution run() {
-    Iterations iterations(problem_.matrix, scales_, options_, tolerance);
     over_voxels(tv::ChooseSteps<Dimensions>{gradient_, scales_.curvature.data(),
                                             float(least_curvature(problem_.grid, scales_)),
                                             dual_step_, steps_.data(), flux_steps_.data()});
     compare_with_data(1);
-    adapt(iterations.record());
+    Convergence convergence = iterate(options_);
+    if (options_.weight || options_.earlier_weight || !options_.is_final ||
+        clustering() < unclustered)
+      return {std::move(image_), std::move(convergence)};
+
+    // Neighbouring rows share a residual. Either the model errs, or the weight has blurred real
+    // detail; a weak weight fits that detail, and leaves the errors.
+    Solution strong{image_.clone(), std::move(convergence)};
+    state_.upload(std::array{tv::TvState{.threshold = state_.fetch(0).threshold}});
+    iterate({.iterations = probing_iterations, .weight = probing_weight, .progress = [&](double) {
+               options_.progress(1);
+             }});
+    const double erring =
+        (clustering() - consistent_clustering) / (erring_clustering - consistent_clustering);
+    if (erring >= 1) return strong;
+    const double noise = std::sqrt(state_.fetch(0).row_sums[0] / scales_.rows);
+    SolverOptions weak = options_;
+    weak.earlier_weight =
+        std::max(erring * strong.convergence.weight,
+                 detail_share * noise * penalty_per_noise(problem_, scales_) / unit_);
+    convergence = iterate(weak);
+    return {std::move(image_), std::move(convergence)};
+  }
+
+ private:
+  Convergence iterate(const SolverOptions& options) {
+    Iterations iterations(problem_.matrix, scales_, options, tolerance);
+    adapt(options, iterations.record());
     while (iterations.next(image_)) {
       problem_.matrix.apply_adjoint(projection_, target_);
       for_each(device_, image_.size(),
                tv::Descend{image_.data(), steps_.data(), relaxed_.data(), target_.data()});
       denoise();
       compare_with_data(tv::relaxation);
-      adapt(iterations.record());
+      adapt(options, iterations.record());
     }
     const tv::TvState state = state_.fetch(0);
-    const double weight = state.penalty / unit_penalty(problem_.grid, scales_);
-    return {std::move(image_),
-            iterations.history({options_.weight.value_or(weight), state.penalty, state.threshold})};
+    return iterations.history(
+        {options.weight.value_or(state.penalty / unit_), state.penalty, state.threshold});
   }
 
- private:
+  void sum_groups() {
+    problem_.matrix.sum_over_rows(problem_.groups.count, problem_.groups.squared_sums(clipped_),
+                                  &state_.data()->group_squares);
+  }
+
+  double clustering() {
+    sum_groups();
+    const tv::TvState state = state_.fetch(0);
+    return state.row_sums[0] > 0 ? state.group_squares / state.row_sums[0] : 0;
+  }
+
   template <class Body>
   void over_voxels(const Body& body) {
     for_each_voxel(device_, problem_.grid.size, body);
@@ -107,22 +158,25 @@ class TvSolver {
   }
 
   /// The threshold and the penalty follow the residual down, and settle with it.
-  void adapt(Record* record) {
+  void adapt(const SolverOptions& options, Record* record) {
     tv::TvState* const state = state_.data();
-    if (!options_.weight) {
-      problem_.matrix.sum_over_rows(problem_.groups.count, problem_.groups.squared_sums(clipped_),
-                                    &state->group_squares);
-    }
+    if (!options.weight) sum_groups();
     over_voxels(tv::GradientLengths<Dimensions>{gradient_, image_.data(), target_.data()});
+    if (options_.background > 0)
+      reduce<Largest>(device_, image_.size(),
+                      tv::Contrasts{image_.data(), float(options_.background)}, &state->contrast);
     reduce(device_, target_.size(), Values{target_.data()}, &state->variation);
 
-    const double unit = unit_penalty(problem_.grid, scales_);
     for_each(device_, 1,
              tv::Adapt{.rows = scales_.rows,
+                       .sigma = options.sigma,
                        .least_threshold = least_threshold(scales_, options_),
                        .penalty_per_noise = penalty_per_noise(problem_, scales_),
-                       .most_for_shared_noise = options_.most_weight * unit,
-                       .fixed_penalty = options_.weight ? *options_.weight * unit : -1,
+                       .most_for_shared_noise = options.most_weight * unit_,
+                       .most_for_noise = options.earlier_weight.value_or(INFINITY) * unit_,
+                       .unit_penalty = unit_,
+                       .most_for_sigma = strongest_weight * unit_,
+                       .fixed_penalty = options.weight ? *options.weight * unit_ : -1,
                        .state = state,
                        .record = record});
   }
@@ -138,6 +192,7 @@ class TvSolver {
   const ProblemScales& scales_;
   const SolverOptions& options_;
   Device device_ = problem_.matrix.device();
+  double unit_ = unit_penalty(problem_.grid, scales_);
   Gradient<Dimensions> gradient_;
   float dual_step_;
   Array<tv::TvState> state_{

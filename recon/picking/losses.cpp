@@ -12,9 +12,10 @@ constexpr auto decibels_per_log = float(10 / std::numbers::ln10);
 /// One ray's, or the sums over several. Losses are in dB at the pulse's frequency.
 struct Tally {
   float weight = 0;
-  float energy = 0;      ///< relative to water
-  float frequency = 0;   ///< midway between the two pulses', relative to the plan's
-  float shift_loss = 0;  ///< times the energy, since faint pulses are the distorted ones
+  float energy = 0;       ///< relative to water
+  float frequency = 0;    ///< midway between the two pulses', relative to the plan's
+  float shift_loss = 0;   ///< times the energy, since faint pulses are the distorted ones
+  float shift_noise = 0;  ///< of one ray: two standard deviations of the loss by its shift
 
   void add(const Tally& other, float share) {
     weight += share * other.weight;
@@ -34,7 +35,8 @@ Tally tally(const TracePick& pick, float delay, const PickPlan& plan) {
   const float energy = std::exp(-pick.loss / decibels_per_log);
   const auto per_hertz = float(decibels_per_log * plan.frequency / (plan.spread * plan.spread));
   return {1, energy, (pick.frequency + pick.water_frequency) / float(2 * plan.frequency),
-          energy * per_hertz * (pick.water_frequency - pick.frequency)};
+          energy * per_hertz * (pick.water_frequency - pick.frequency),
+          2 * per_hertz * float(plan.spread) * std::sqrt(pick.noise_ratio)};
 }
 
 /// Gaussian sums over the neighbouring receivers, and then over the neighbouring emitters.
@@ -98,7 +100,7 @@ struct Evidence {
   double loss = 0;
   double energy_scatter = 0;  ///< of single rays about their zones
   double shift_scatter = 0;
-  double disagreement = 0;  ///< between one ray's two estimates
+  double disagreement = 0;  ///< between one ray's two estimates, beyond what noise explains
 
   /// Fine structure alone scatters the losses, and a loss that is the same at all frequencies sets
   /// the estimates apart; diffraction does both.
@@ -126,7 +128,8 @@ Evidence gather_evidence(const ScanGeometry& geometry, const Pool& pool, const a
     sums.loss += std::abs(zone.by_energy());
     sums.energy_scatter += std::abs(own.by_energy() - zone.by_energy());
     sums.shift_scatter += std::abs(own.by_shift() - zone.by_shift());
-    sums.disagreement += std::abs(own.by_energy() - own.by_shift());
+    sums.disagreement +=
+        std::max(0.0F, std::abs(own.by_energy() - own.by_shift()) - own.shift_noise);
   }
   return sums;
 }

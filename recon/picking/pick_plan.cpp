@@ -195,6 +195,21 @@ void adopt_model(const AnalysedWindows& analysed, int samples, const Sighting& s
   plan.spread = std::sqrt(-2 * std::log(kept)) * plan.rate / two_pi;
 }
 
+/// Whether the strong part of a pulse follows its first arrival by a time that varies by over a
+/// period, as where several paths overlap. A model pulse is then no clock.
+bool has_weak_first_arrivals(const TraceSample& sample, PickPlan plan) {
+  constexpr float least_clarity = 50;
+  plan.settings.picker = Picker::first_break;
+  std::vector<double> lags;
+  for (const Sighting& seen : sight(sample, sample.analyse(plan))) {
+    if (seen.arrival.clarity > least_clarity && !seen.clipped)
+      lags.push_back(seen.arrival.rise - seen.arrival.onset);
+  }
+  const double period = 2 / (plan.band.low + plan.band.high);
+  return lags.size() >= 32 && median(lags) < period &&
+         quantile(lags, 0.95) - quantile(lags, 0.05) > period;
+}
+
 /// Soft tissue is within 3% of water; the object's own pulses may ask for more.
 double largest_delay(const std::vector<Sighting>& in_object, double longest, const PickPlan& plan) {
   std::vector<double> sizes = offsets(in_object, plan.speed);
@@ -246,12 +261,15 @@ PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
   plan.band = choose_band(spectrum, settings, plan.rate);
   plan.width = std::max(3, int(0.3 / spectrum.spread));  // as for a Gaussian pulse
 
+  if (!water && settings.picker == Picker::combined && plan.code.empty() &&
+      has_weak_first_arrivals(sample, plan))
+    plan.settings.picker = Picker::first_break;
   const AnalysedWindows analysed = sample.analyse(plan);
   std::vector<Sighting> in_water = sight(sample, analysed);
   if (std::ssize(in_water) <= sample.size() / 30) refuse_silence(source);
   std::vector<Sighting> in_object = in_water;
   plan.speed = choose_speed(scan, in_water, stated_speed);
-  // The shortest rays are the likeliest to have missed the object.
+  // The shortest rays have crossed the least of the object, so their pulses are the least changed.
   if (!water) in_water.resize(ceil_div<std::size_t>(in_water.size(), 4));
   plan.time_zero = median(offsets(in_water, plan.speed));
   adopt_model(analysed, samples, typical(in_water), plan);

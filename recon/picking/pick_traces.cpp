@@ -79,8 +79,8 @@ void pick_traces(const Scan& scan, const PickPlan& plan, Device device, Index fi
   const PickPlan wide = plan.widened(scan.signals.object->format().samples);
   if (plan.settings.max_delay || wide.columns <= plan.columns) return;
   // So long a window holds noise that passes for a pulse, but it is unlike the water's.
-  const double most_sigma =
-      std::sqrt(2 * least_phase_variance) / (2 * std::numbers::pi * plan.frequency);
+  constexpr double most_variance = 0.1;  // squared radians
+  const double most_sigma = std::sqrt(most_variance) / (2 * std::numbers::pi * plan.frequency);
   pick_batches(
       scan, wide, device, {scan.geometry, wide, first, last, is_lost},
       [&](Index at, const TracePick& pick) {

@@ -6,6 +6,7 @@
 #include "imaging/stereo.hpp"
 #include "kernels/signals/compare.hpp"
 #include "kernels/signals/despike.hpp"
+#include "kernels/signals/first_break.hpp"
 #include "kernels/signals/level.hpp"
 
 namespace recon {
@@ -72,21 +73,21 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
   const Index pairs = windows.gates.size();
   const int columns = plan_.columns;
   const FrameShape shape{1, int(pairs), columns};
+  const int period = int(std::lround(2 / (plan_.band.low + plan_.band.high)));
   const Index padded = shape.size() + thread_group::lanes;
   AnalysedWindows out{{device_, padded}, {device_, padded}, {device_, pairs}, {device_, pairs}};
 
   Array<float> traces(device_, padded * windows.repeats);
-  thread_group::for_each_trace(
-      device_, pairs,
-      DetrendWindows{.raw = windows.samples.data(),
-                     .is_int16 = windows.format.type == SampleType::int16,
-                     .gates = windows.gates.data(),
-                     .columns = columns,
-                     .repeats = windows.repeats,
-                     .period = int(std::lround(2 / (plan_.band.low + plan_.band.high))),
-                     .limits = plan_.limits,
-                     .levelled = traces.data(),
-                     .clipped = out.clipped.data()});
+  thread_group::for_each_trace(device_, pairs,
+                               DetrendWindows{.raw = windows.samples.data(),
+                                              .is_int16 = windows.format.type == SampleType::int16,
+                                              .gates = windows.gates.data(),
+                                              .columns = columns,
+                                              .repeats = windows.repeats,
+                                              .period = period,
+                                              .limits = plan_.limits,
+                                              .levelled = traces.data(),
+                                              .clipped = out.clipped.data()});
   if (plan_.has_spikes) traces = despiked(traces, shape.size() * windows.repeats, columns);
   if (windows.repeats > 1) {
     weighted_mean(as_frames(traces, {pairs * windows.repeats, 1, columns}),
@@ -109,6 +110,11 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
                                               .threshold = float(plan_.settings.threshold),
                                               .use_aic = plan_.settings.picker == Picker::aic,
                                               .arrivals = out.arrivals.data()});
+  if (plan_.settings.picker == Picker::first_break) {
+    thread_group::for_each_trace(
+        device_, pairs,
+        FindFirstBreaks{traces.data(), windows.gates.data(), columns, period, out.arrivals.data()});
+  }
   return out;
 }
 

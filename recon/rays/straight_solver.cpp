@@ -98,6 +98,9 @@ Solution StraightSolver::solve_coarser(const Array<float>& data, const Array<flo
                          {.weight = options.weight,
                           .bounds = options.bounds,
                           .negligible = options.negligible,
+                          .background = options.background,
+                          .sigma = options.sigma,
+                          .is_final = false,
                           .slack = coarse_slack});
 }
 

@@ -34,26 +34,20 @@ class SliceSolver {
         steps_(plan.rays.steps),
         delays_(straight.matrix(), part(measurements.delay), part(measurements.sigma)) {
     if (plan.refraction)
-      bent_.emplace(measurements, delays_, result.grid, plan, straight.bundles(), communicator);
+      bent_ = std::make_unique<BentRayObjective>(measurements, delays_, result.grid, plan,
+                                                 straight.bundles(), communicator);
   }
 
   SliceHistory solve_sound_speed(const Progress& progress) {
     const double reference = measurements_.reference_speed;
     SolverOptions options = slowness_options(settings_, reference);
+    options.sigma = delays_.unit_sigma;
     options.progress = std::bind_front(progress, "sound speed");
     Solution solution = straight_.solve(delays_.data, delays_.weights, options);
     SliceHistory history;
     if (bent_) {
-      // What Fresnel kernels leave of the model's error that the straight rays' weight allowed for.
-      constexpr double fresnel_error_share = 0.5;
-      if (has_fresnel_kernels_)
-        options.most_weight =
-            fresnel_error_share * std::min(options.most_weight, solution.convergence.weight);
       options.progress = std::bind_front(progress, "refraction");
-      history.refracted_misfit =
-          GaussNewton{settings_.method, steps_, reference}.improve(*bent_, solution, options);
-      history.failed_rays = bent_->failed_rays();
-      delays_.measured = bent_->without_detours(delays_.measured);
+      refract(solution, options, history);
     }
     store_residual(solution.image, delays_.measured);
     store_coverage(delays_.weights);
@@ -80,6 +74,49 @@ class SliceSolver {
   }
 
  private:
+  /// Bends the rays, but keeps the straight image if it explains the delays clearly better. Picks
+  /// of a later, stronger pulse do not obey Fermat's principle, and bent rays then fit them badly.
+  void refract(Solution& solution, SolverOptions options, SliceHistory& history) {
+    // What Fresnel kernels leave of the model's error that the straight rays' weight allowed for.
+    constexpr double fresnel_error_share = 0.5;
+    // Paths gather in a fast spot, which then grows ever faster and smaller. Straight rays
+    // understate a contrast, but not by more than this.
+    constexpr double most_gain = 2;
+    // A Fresnel kernel is smoother than a ray, and so fits less of the same delays.
+    const double clearly_worse = has_fresnel_kernels_ ? 1.33 : 1.12;
+    const double reference = measurements_.reference_speed;
+    const double fastest =
+        1 / (1 / reference + std::min(0.0F, std::ranges::min(solution.image.to_host())));
+    if (!settings_.bounds)
+      options.bounds.lower =
+          std::max(options.bounds.lower,
+                   float(1 / (reference + most_gain * (fastest - reference)) - 1 / reference));
+    if (has_fresnel_kernels_)
+      options.earlier_weight = fresnel_error_share * solution.convergence.weight;
+
+    const auto misfit_of = [&](const Array<float>* image) {
+      auto projection = Array<float>::zeros(delays_.data.device(), delays_.data.size());
+      if (image != nullptr) straight_.matrix().apply(*image, projection);
+      const auto sums = straight_.matrix().fetch_sum_over_rows(
+          SumMisfit{delays_.data.data(), delays_.weights.data(), projection.data()});
+      return sums[1] / sums[0];
+    };
+    // Of the delays. Below this, the paths are only less exact than the data.
+    constexpr double harmless_share = 0.05;
+    const double limit =
+        std::max(clearly_worse * misfit_of(&solution.image), harmless_share * misfit_of(nullptr));
+    Solution bent{solution.image.clone(), solution.convergence};
+    history.refracted_misfit =
+        GaussNewton{settings_.method, steps_, reference}.improve(*bent_, bent, options);
+    if (history.refracted_misfit.back() > limit) {
+      history.stayed_straight = true;
+      return bent_.reset();
+    }
+    solution = std::move(bent);
+    history.failed_rays = bent_->failed_rays();
+    delays_.measured = bent_->without_detours(delays_.measured);
+  }
+
   template <class Vector>
   auto part(Vector& values) const -> decltype(std::span(values)) {
     const std::size_t size = values.size() / measurements_.slices;
@@ -116,7 +153,7 @@ class SliceSolver {
   bool has_fresnel_kernels_;
   std::optional<int> steps_;
   WeightedData delays_;
-  std::optional<BentRayObjective> bent_;
+  std::unique_ptr<BentRayObjective> bent_;
 };
 
 struct Cancelled : std::exception {};
@@ -210,6 +247,11 @@ Inversion invert(const Measurements& measurements, const Grid& grid,
     review("sound speed", slice, history.convergence, measurements, settings.solver, observer);
     if (history.failed_rays > 0)
       observer.warn(failure_warning(history.failed_rays, measurements.first_slice + slice));
+    if (history.stayed_straight)
+      observer.warn(
+          fmt::format("{} rays fit the times of slice {} worse than straight ones, so its maps are "
+                      "those of straight rays; the times may not be first arrivals",
+                      settings.rays.model, measurements.first_slice + slice));
     if (has_loss)
       review("attenuation", slice, of_attenuation[slice], measurements, settings.solver, observer);
   }
@@ -219,13 +261,15 @@ Inversion invert(const Measurements& measurements, const Grid& grid,
   return result;
 }
 
-Misfit measure_misfit(const std::vector<float>& residual) {
+Misfit measure_misfit(const std::vector<float>& residual, const std::vector<float>& sigma) {
   double squares = 0;
+  double chi_squared = 0;
   Index count = 0;
-#pragma omp parallel for simd reduction(+ : squares, count)
+#pragma omp parallel for simd reduction(+ : squares, chi_squared, count)
   for (Index at = 0; at < std::ssize(residual); ++at) {
     const float value = residual[at];
     squares += std::isnan(value) ? 0 : double(value) * value;
+    if (!sigma.empty()) chi_squared += std::isnan(value) ? 0 : std::pow(value / sigma[at], 2.0F);
     count += Index(!std::isnan(value));
   }
   std::vector<double> sizes;
@@ -233,7 +277,8 @@ Misfit measure_misfit(const std::vector<float>& residual) {
   for (const Index at : sample_where(std::ssize(residual), measured)) {
     sizes.push_back(std::abs(residual[at]));
   }
-  return {std::sqrt(squares / double(count)), median(sizes)};
+  return {std::sqrt(squares / double(count)), median(sizes),
+          sigma.empty() ? NAN : chi_squared / double(count)};
 }
 
 }  // namespace recon

@@ -14,6 +14,7 @@ struct SliceHistory {
   std::vector<double>
       refracted_misfit;  ///< s, mean size: of the straight image and after each step
   Index failed_rays = 0;
+  bool stayed_straight = false;  ///< because bent rays fitted worse
 };
 
 /// Maps hold grid.voxels() values per slice, x fastest; residuals are laid out like the delays.
@@ -39,9 +40,10 @@ Inversion invert(const Measurements& measurements, const Grid& grid,
 /// How far the modelled times are from the measured ones, in seconds.
 struct Misfit {
   double rms = 0;
-  double median = 0;  ///< of the absolute values
+  double median = 0;         ///< of the absolute values
+  double chi_squared = NAN;  ///< the mean of (residual / sigma)², if sigma is known
 };
 
-Misfit measure_misfit(const std::vector<float>& residual);
+Misfit measure_misfit(const std::vector<float>& residual, const std::vector<float>& sigma);
 
 }  // namespace recon

@@ -212,7 +212,7 @@ std::pair<Measurements, Findings> measure(const Scan& scan, const Picks& picks,
                      scan.name, dataset);
   }
   findings.dead = find_dead_elements(layout, counts.states);
-  report(findings, counts, layout, dataset, calibration.faults.having(fault_dead), observer);
+  report(findings, counts, layout, dataset, calibration.faults.having(faults_left_out), observer);
 
   for (std::uint8_t& state : counts.states) state &= slot_usable;
   std::vector<Index> origin = flagged(counts.states);

@@ -9,11 +9,14 @@ namespace {
 constexpr double negligible_speed = 1e-4;       // of the reference
 constexpr double negligible_attenuation = 0.3;  // dB/(m·MHz)
 
-/// Without bounds of the user's, just wide ones that keep every speed positive and finite.
+/// Without bounds of the user's, just wide ones that keep every speed positive, and not above
+/// that of light.
 std::array<double, 2> speed_bounds(const SolverSettings& settings, double reference_speed) {
   constexpr double widest_ratio = 20;
-  return settings.bounds.value_or(
-      std::array{reference_speed / widest_ratio, reference_speed * widest_ratio});
+  constexpr double speed_of_light = 299'792'448;  // as a float, rounded down
+  return settings.bounds.value_or(std::array{
+      reference_speed / widest_ratio,
+      std::min(reference_speed * widest_ratio, std::max(reference_speed, speed_of_light))});
 }
 
 }  // namespace
@@ -28,6 +31,7 @@ WeightedData::WeightedData(LinearOperator& matrix, std::span<const float> values
   if (!sigmas.empty()) {
     const auto sums = matrix.fetch_sum_over_rows(SumLogSigmas{measured.data(), sigmas.data()});
     typical_sigma = float(std::exp(sums[1] / sums[0]));
+    if (sums[0] > 0) unit_sigma = typical_sigma;
   }
   for_each(matrix.device(), matrix.rows(),
            WeighRows{measured.data(), sigmas.data(), typical_sigma, data.data(), weights.data()});
@@ -39,7 +43,8 @@ SolverOptions slowness_options(const SolverSettings& settings, double reference_
           .weight = settings.weight,
           .bounds = {float(1 / fastest - 1 / reference_speed),
                      float(1 / slowest - 1 / reference_speed)},
-          .negligible = negligible_speed / reference_speed};
+          .negligible = negligible_speed / reference_speed,
+          .background = 1 / reference_speed};
 }
 
 SolverOptions attenuation_options(const SolverSettings& settings, double loss_scatter) {

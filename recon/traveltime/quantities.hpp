@@ -14,6 +14,7 @@ struct WeightedData {
   Array<float> measured;  ///< NaN where the slice lacks the ray
   Array<float> data;
   Array<float> weights;
+  double unit_sigma = 0;  ///< of a row of weight 1; 0 when there is none
 
   WeightedData() = default;
 

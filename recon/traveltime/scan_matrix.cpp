@@ -4,6 +4,7 @@
 
 #include "kernels/runtime/large_vector.hpp"
 #include "recon/rays/ray_cost.hpp"
+#include "recon/scan/scanner_grid.hpp"
 
 namespace recon {
 namespace {
@@ -64,7 +65,7 @@ ScanMatrix scan_matrix(const Scan& scan, const Readings& readings, const Layout&
     matrix.pairs.push_back(layout.pair(slot));
   }
 
-  const Grid grid = choose_grid(layout.rays(flagged(in_any_slice)), grid_settings);
+  const Grid grid = scanner_grid(scan.geometry, layout.rays(flagged(in_any_slice)), grid_settings);
   if (grid.voxels() * layout.slices() > std::numeric_limits<std::int32_t>::max()) {
     throw InputError("grid: the stack has too many voxels for 32-bit columns; raise grid.spacing");
   }

@@ -44,8 +44,11 @@ struct Ranks : ::testing::TestWithParam<Device> {
 
   [[nodiscard]] double rms_from(const std::vector<double>& alone, const char* name) const {
     const std::vector<double> together = result(name);
+    EXPECT_EQ(together.size(), alone.size());
+    EXPECT_TRUE(std::ranges::any_of(alone, [](double value) { return std::isfinite(value); }));
     double squares = 0;
     for (std::size_t i = 0; i < alone.size(); ++i) {
+      if (std::isnan(alone[i]) != std::isnan(together.at(i))) return NAN;
       if (!std::isnan(alone[i])) squares += std::pow(alone[i] - together.at(i), 2);
     }
     return std::sqrt(squares / double(alone.size()));

@@ -13,7 +13,7 @@ using ::testing::HasSubstr;
 TEST(Pick, ItsScanReconstructsAsTheSignalsDo) {
   const TempFolder folder;
   const std::string simulate =
-      "simulate --config " RECON_SOURCE_DIR "/configs/signals_phantom.yaml ";
+      "simulate --config " + source_file("configs/signals_phantom.yaml").string() + " ";
   const std::string here = folder.path().string();
   ASSERT_EQ(run_recon(folder, simulate + "--set array.elements=48 --set output=" + here + "/raw.h5")
                 .status,

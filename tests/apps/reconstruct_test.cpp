@@ -58,7 +58,7 @@ TEST_F(Program, RunsEveryShippedConfig) {
       {"signals_phantom.yaml", "simulate --set array.elements=48"},
       {"bowl.yaml", "--set validate.max_rmse=24"}};
   std::vector<std::string> untested;
-  for (const auto& entry : fs::directory_iterator(RECON_SOURCE_DIR "/configs")) {
+  for (const auto& entry : fs::directory_iterator(source_file("configs"))) {
     const std::string name = entry.path().filename();
     if (!entry.is_regular_file()) continue;
     fs::copy(entry, folder / name);

@@ -17,7 +17,7 @@ using namespace ::testing;
 
 /// A folder with the files of release 0.1.0: scan.h5, signals.h5, result.h5 and matrix.h5.
 struct SafeOutputs : Test {
-  SafeOutputs() { fs::copy(RECON_SOURCE_DIR "/tests/io/release_0.1.0", folder.path()); }
+  SafeOutputs() { fs::copy(source_file("tests/io/release_0.1.0"), folder.path()); }
 
   void expect_kept(const std::string& name, const std::string& arguments) const {
     const std::string before = read_bytes(folder / name);

@@ -342,7 +342,7 @@ struct RealFiles : Inputs {
   /// Runs a shipped config beside a link to the folder of `file`.
   [[nodiscard]] Outcome run_shipped(const std::string& config, const fs::path& file) const {
     fs::create_directory_symlink(file.parent_path(), folder.path() / file.parent_path().filename());
-    fs::copy(RECON_SOURCE_DIR "/configs/" + config, folder.path());
+    fs::copy(source_file("configs/" + config), folder.path());
     return run_recon(folder, "--config " + config + coarse);
   }
 

@@ -122,13 +122,14 @@ TEST(Figure, TicksAreRound) {
 
 /// Files as release 0.1.0 wrote them. They are never to be made again.
 struct Released : Test {
-  Released() { std::filesystem::copy(RECON_SOURCE_DIR "/tests/io/release_0.1.0", folder.path()); }
+  Released() { std::filesystem::copy(source_file("tests/io/release_0.1.0"), folder.path()); }
 
   /// The file has every dataset of the released one, with its units and, unless the solver decides
   /// them, its values.
   void expect_whole(const std::string& name, bool same_values = true) const {
-    const auto old = hdf5::File::open(RECON_SOURCE_DIR "/tests/io/release_0.1.0/" + name);
+    const auto old = hdf5::File::open(source_file("tests/io/release_0.1.0/" + name));
     const auto file = hdf5::File::open(folder / name);
+    ASSERT_FALSE(old.dataset_names().empty());
     for (const std::string& path : old.dataset_names()) {
       SCOPED_TRACE(name + path);
       const auto expected = old.dataset(path);

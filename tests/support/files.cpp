@@ -42,6 +42,8 @@ std::string read_bytes(const fs::path& path) {
   return bytes.str();
 }
 
+fs::path source_file(const std::string& name) { return fs::path(RECON_SOURCE_DIR) / name; }
+
 fs::path data_file(const std::string& name) {
   const char* const folder = std::getenv("RECON_DATA");
   if (folder == nullptr || !fs::exists(fs::path(folder) / name)) return {};

@@ -33,6 +33,9 @@ class TempFolder {
 
 std::string read_bytes(const std::filesystem::path& path);
 
+/// A file of the repository.
+std::filesystem::path source_file(const std::string& name);
+
 /// A file under the folder that RECON_DATA names; empty when it is not there.
 std::filesystem::path data_file(const std::string& name);
 

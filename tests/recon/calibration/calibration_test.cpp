@@ -2,6 +2,7 @@
 #include <random>
 
 #include "recon/pipeline.hpp"
+#include "tests/support/every.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
 #include "tests/support/signals.hpp"
@@ -62,8 +63,8 @@ double distance_apart(const std::vector<Point>& a, const std::vector<Point>& b) 
 
 TEST(Calibration, RecoversPositionsAndDelaysFromAWideFan) {
   FaultyRing ring(0.75, 0.3e-3);
-  const ArrayFit found = pick(ring.scan).calibration.array.value_or(ArrayFit{});
-  ASSERT_EQ(found.positions, Positions::corrected);
+  const Calibration found = pick(ring.scan).calibration;
+  ASSERT_FALSE(found.emitters.empty());
   const double position_error = distance_apart(ring.scan.geometry.emitters, ring.positions);
   EXPECT_LT(position_error, 0.015e-3);
   EXPECT_NEAR(found.uncertainty * std::sqrt(2), position_error, position_error / 2);
@@ -114,11 +115,10 @@ TEST(Calibration, ALateReceiverIsFoundAndLeavesTheImageFlat) {
   const FormulaSource::Formula late = through_water(1500, 200e-9);
   for (const FormulaSource::Formula& water : {late, {}}) {
     const Result result = reconstruct_coarsely(formula_scan(small_ring, format, late, water));
-    const std::vector delays =
-        result.problem.calibration.array.value_or(ArrayFit{}).delays.receivers;
+    const std::vector delays = result.problem.calibration.delays.receivers;
     ASSERT_EQ(delays.size(), 24);
     EXPECT_NEAR(delays[5] - delays[17], 200e-9, 1e-9);
-    EXPECT_THAT(result.maps["sound_speed"], ::testing::Each(::testing::FloatNear(1500, 0.1)));
+    EXPECT_THAT(result.maps["sound_speed"], Every(::testing::FloatNear(1500, 0.1)));
   }
 }
 
@@ -129,7 +129,7 @@ TEST(Calibration, DriftingWaterLeavesTheImageFlat) {
   scan.reference_temperature = 30;
   scan.temperature = 30.5;
   const Result result = reconstruct_coarsely(scan);
-  EXPECT_THAT(result.maps["sound_speed"], ::testing::Each(::testing::FloatNear(1510.28, 0.1)));
+  EXPECT_THAT(result.maps["sound_speed"], Every(::testing::FloatNear(1510.28, 0.1)));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "recon/pipeline.hpp"
 #include "recon/simulation/simulate.hpp"
+#include "tests/support/every.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
 
@@ -51,7 +52,7 @@ TEST(ElementDelays, OneLateChannelIsNamedAndMended) {
 TEST(ElementDelays, WaterComesOutFlatWithALateReceiver) {
   Scan scan = uniform_scan(ring_array(32, 0.1));
   for (int emitter = 0; emitter < 32; ++emitter) scan.readings.tof[32 * emitter + 5] += 2e-7F;
-  EXPECT_THAT(prepare(scan, {}).measurements.delay, Each(FloatNear(0, 1e-9F)));
+  EXPECT_THAT(prepare(scan, {}).measurements.delay, Every(FloatNear(0, 1e-9F)));
 }
 
 TEST(ElementDelays, EveryChannelMayHaveItsOwn) {

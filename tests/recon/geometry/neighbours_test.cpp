@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "recon/picking/cycle_skips.hpp"
 #include "recon/simulation/arrays.hpp"
 
 namespace recon::testing {
@@ -21,30 +20,6 @@ TEST(Neighbours, AreThoseOfAFullSearch) {
     for (int k = 0; k < 9; ++k)
       ASSERT_NEAR(norm(points[lists[own][k].element] - points[own]), distances[k], 1e-8);
   }
-}
-
-TEST(Skips, NeighboursAndTheReversePathOutvoteOneDelay) {
-  constexpr int size = 32;
-  constexpr float period = 400e-9;
-  const ScanGeometry ring = ring_array(size, 0.1);
-  std::vector<float> delays(ring.per_position());
-  for (int at = 0; at < size * size; ++at) {
-    const auto [emitter, receiver] = ring.pair(at);
-    // A step of more than a period is no skip.
-    delays[at] = 2e-9F * float(emitter + receiver) + (ring.length(at) > 0.19 ? 500e-9F : 0);
-  }
-  delays[5 * size + 12] = delays[12 * size + 5] = 430e-9;  // nor is what both directions see
-  std::vector<float> expected = delays;
-  delays[2 * size + 9] += period;
-  delays[20 * size + 4] -= 2 * period;
-  delays[25 * size + 30] += 7.5F * period;
-  expected[25 * size + 30] = NAN;
-
-  std::vector<float> sigmas(delays.size(), 1);
-  const SkipCounts counts = repair_skips(ring, period, delays, sigmas);
-  EXPECT_THAT((std::array{counts.repaired, counts.rejected}), ElementsAre(2, 1));
-  EXPECT_THAT(delays, ::testing::Pointwise(::testing::NanSensitiveFloatNear(1e-12F), expected));
-  EXPECT_GT(sigmas[2 * size + 9], 1);
 }
 
 }  // namespace

@@ -132,7 +132,9 @@ TEST_P(Solvers, SartFollowsItsFormula) {
                                   metres.squaredNorm() / metres.sum();
     VectorXd want = VectorXd::Zero(x.size());
     for (int i = 0; i < 12; ++i) {
-      const VectorXd per_length = (problem.data - problem.a * want).cwiseQuotient(lengths);
+      const VectorXd per_length =
+          (problem.data - problem.a * want)
+              .cwiseQuotient(lengths.cwiseMax(0.25 * lengths.dot(used) / used.sum()));
       want += (problem.a.transpose() * trust.cwiseProduct(per_length))
                   .cwiseQuotient(coverage.cwiseMax(least_coverage));
       want = want.cwiseMax(0).cwiseMin(0.9);

@@ -2,6 +2,7 @@
 
 #include "recon/picking/pick_traces.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/every.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
 #include "tests/support/signals.hpp"
@@ -93,6 +94,8 @@ TEST_P(Disturbances, ClippedRingingPulsesKeepTheirCycleAndGiveNoLoss) {
     Scan scan = ring.scan(object, water);
     pick(scan, {}, GetParam());
     EXPECT_EQ(ring.count_wrong(scan), 0);
+    // Without a water shot there is nothing to refer the losses to.
+    EXPECT_EQ(scan.readings.loss.size(), water ? 32 * 32 : 0);
     EXPECT_THAT(scan.readings.loss, ::testing::Each(::testing::IsNan()));
   }
 }

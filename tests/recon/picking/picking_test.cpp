@@ -104,7 +104,7 @@ TEST_P(Picking, TakesTheFirstArrivalButNoFaintArtefact) {
 double onset_in(const std::vector<double>& trace, Device device) {
   Scan scan = formula_scan(one_pair, {.samples = int(trace.size()), .sampling_rate = 1e7},
                            [&](Index, double time) { return trace[std::lround(time * 1e7)]; }, {});
-  return 1e7 * pick(scan, {}, device).picks.onset[0];
+  return 1e7 * pick(scan, {.time_zero = 0}, device).picks.onset[0];
 }
 
 TEST_P(Picking, FindsTheOnsetsOfMeasuredPulses) {
@@ -225,6 +225,7 @@ TEST_P(Picking, NamesFaultyElementsAndPicksThroughThem) {
     EXPECT_GT(count, 0.98 * 46 * 45);
     EXPECT_GT(scan.readings.sigma[31 * 48 + 7], scan.readings.sigma[31 * 48 + 8]);
     EXPECT_TRUE(std::isnan(scan.readings.loss[16 * 48 + 40]));
+    EXPECT_TRUE(std::isfinite(scan.readings.loss[16 * 48 + 41]));
   }
 }
 

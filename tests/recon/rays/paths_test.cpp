@@ -102,6 +102,7 @@ TEST_P(BentPaths, WaterGivesNoDelay) {
     const Grid grid = random_grid(random, dimensions, 12);
     const Traced traced(GetParam(), random_rays(random, grid, 12, 60), grid,
                         std::vector<float>(grid.voxels()));
+    ASSERT_EQ(traced.delays().size(), 60);
     for (const float delay : traced.delays()) EXPECT_NEAR(delay, 0, 1e-12);
   }
 }

@@ -7,6 +7,7 @@
 #include "kernels/runtime/primitives.hpp"
 #include "recon/rays/ray_operator.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/every.hpp"
 #include "tests/support/rays.hpp"
 
 namespace recon::testing {
@@ -186,7 +187,7 @@ TEST_P(SystemMatrix, ARayOnABoundaryCountsOnce) {
 TEST_P(SystemMatrix, ARayThroughCornersHasNoSlivers) {
   const HostMatrix row = one_row(GetParam(), square, "siddon", {0, 0}, {4, 4});
   EXPECT_THAT(row.indices, ElementsAre(0, 5, 10, 15));
-  EXPECT_THAT(row.data, ::testing::Each(FloatNear(std::sqrt(2.0F) * mm, 1e-9)));
+  EXPECT_THAT(row.data, Every(FloatNear(std::sqrt(2.0F) * mm, 1e-9)));
 }
 
 TEST_P(SystemMatrix, EndsMayLieInsideOrOutsideTheGrid) {

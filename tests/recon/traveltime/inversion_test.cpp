@@ -12,6 +12,7 @@
 #include "recon/traveltime/quantities.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/discs.hpp"
+#include "tests/support/every.hpp"
 
 namespace recon::testing {
 namespace {
@@ -130,7 +131,7 @@ TEST_P(Inversions, NoiseAloneSettlesOnWater) {
   for (Index i = 0; i < scan.rays.size(); ++i) scan.delay[i] -= exact.delay[i];
   const Inversion result = run(scan, on(GetParam(), 100));
   EXPECT_LT(result.slices[0].convergence.residual.size(), 100);
-  EXPECT_THAT(result.sound_speed, ::testing::Each(::testing::FloatNear(1500, 1)));
+  EXPECT_THAT(result.sound_speed, Every(::testing::FloatNear(1500, 1)));
 }
 
 TEST_P(Inversions, AGivenWeightMeansTheSameForAnyRayCount) {
@@ -220,6 +221,7 @@ TEST_P(Inversions, KeepsBoundsAndIterations) {
     Settings settings = on(GetParam());
     settings.solver = {.method = method, .iterations = 23, .bounds = {{1480, 1530}}};
     const Inversion result = run(Discs{}.scan(48, noise), settings);
+    EXPECT_THAT(result.sound_speed, Every(::testing::Ge(1480)));
     EXPECT_FLOAT_EQ(std::ranges::min(result.sound_speed), 1480);
     EXPECT_FLOAT_EQ(std::ranges::max(result.sound_speed), 1530);
     EXPECT_EQ(result.slices[0].convergence.residual.size(), 23);
@@ -239,7 +241,7 @@ TEST_P(Inversions, SlicesComeOutAsIfAlone) {
   const auto slice = [&](int i) { return std::span(result.sound_speed).subspan(i * 1600, 1600); };
   EXPECT_LT(rms_difference(slice(0), run(first, on(GetParam())).sound_speed), 0.01);
   EXPECT_LT(rms_difference(slice(1), run(second, on(GetParam())).sound_speed), 0.01);
-  EXPECT_THAT(slice(2), ::testing::Each(1500));
+  EXPECT_THAT(slice(2), Every(1500));
   EXPECT_TRUE(std::isnan(result.residual[first.delay.size() + 700]));
 }
 

@@ -1,5 +1,6 @@
 #include "recon/pipeline.hpp"
 #include "recon/simulation/simulate.hpp"
+#include "tests/support/every.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
 
@@ -18,7 +19,7 @@ void scale(std::vector<float>& values, float factor) {
   for (float& value : values) value *= factor;
 }
 
-auto all_zero() { return Each(FloatNear(0, 1e-10F)); }
+auto all_zero() { return Every(FloatNear(0, 1e-10F)); }
 
 TEST(Preparation, DropsAndNamesASilentElement) {
   for (const float silence : {NAN, 0.0F}) {
@@ -170,7 +171,7 @@ TEST(Preparation, DelayComesBeforeTof) {
   Scan scan = water_ring();
   scan.readings.delay.assign(256, 1e-7F);
   scan.reference_speed = 1500;
-  EXPECT_THAT(prepare(scan, {}).measurements.delay, Each(1e-7F));
+  EXPECT_THAT(prepare(scan, {}).measurements.delay, Every(1e-7F));
 }
 
 TEST(Preparation, RepairsSigmaAndScalesLoss) {
@@ -185,7 +186,7 @@ TEST(Preparation, RepairsSigmaAndScalesLoss) {
   readings.loss_frequency = 2e6;
   Warnings warnings;
   const Measurements measurements = prepare(scan, {}, {.observer = warnings.observer}).measurements;
-  EXPECT_THAT(measurements.sigma, AllOf(SizeIs(239), Each(2e-8F)));
+  EXPECT_THAT(measurements.sigma, AllOf(SizeIs(239), Every(2e-8F)));
   EXPECT_EQ(measurements.loss[0], 2);
   EXPECT_THAT(measurements.loss[1], IsNan());
   EXPECT_THAT(warnings.all, ElementsAre(HasSubstr("for 2 times")));
@@ -225,7 +226,7 @@ TEST(Preparation, SolvesAPlaneOfPositionsIn2DAndKeepsItsPlace) {
   const Axes axes = problem.layout.axes(problem.grid);
   EXPECT_EQ(problem.grid.dimensions, 2);
   EXPECT_THAT(axes.centres[1], ElementsAre(7));
-  EXPECT_THAT(axes.centres[2], Each(AllOf(Ge(-10), Le(0))));
+  EXPECT_THAT(axes.centres[2], Every(AllOf(Ge(-10), Le(0))));
   EXPECT_EQ(prepare(uniform_scan(geometry), {.grid = {.dimensions = 3}}).grid.dimensions, 3);
   EXPECT_THAT(refusal_of(water_ring(), {.grid = {.dimensions = 3}}), HasSubstr("give 2 numbers"));
 }

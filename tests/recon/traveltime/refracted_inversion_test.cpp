@@ -6,6 +6,7 @@
 #include "recon/traveltime/bent_ray_objective.hpp"
 #include "recon/traveltime/inversion_plan.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/every.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/scans.hpp"
 
@@ -87,11 +88,17 @@ TEST_P(Refraction, SimulatesFirstArrivals) {
 TEST_P(Refraction, BothModelsBeatStraightRays) {
   const Scan scan = simulate(lens(ring_array(48, 0.04), GetParam(), 0.75e-3));
   const Result straight = run(scan, settings_for(GetParam(), "joseph", 1.5e-3));
+  // At a weak weight straight rays fit these delays too, with a wrong image.
+  const auto misfit_of = [&](const char* model) {
+    Settings settings = settings_for(GetParam(), model, 1.5e-3);
+    settings.solver.weight = 0.1;
+    return run(scan, settings).misfit.rms;
+  };
   for (const char* model : {bent_model, fresnel_model}) {
     const Result result = run(scan, settings_for(GetParam(), model, 1.5e-3));
     EXPECT_LT(result.metrics->at(0).rmse, 0.7 * straight.metrics->at(0).rmse) << model;
     EXPECT_LT(result.metrics->at(1).rmse, straight.metrics->at(1).rmse) << model;
-    EXPECT_LT(result.misfit.rms, straight.misfit.rms) << model;
+    EXPECT_LT(misfit_of(model), misfit_of("joseph")) << model;
     const std::vector<double>& misfit = result.inversion.slices[0].refracted_misfit;
     EXPECT_LT(misfit.back(), 0.5 * misfit.front()) << model;
     EXPECT_LE(misfit.back(), 1.01 * std::ranges::min(misfit)) << model;
@@ -124,7 +131,7 @@ TEST_P(Refraction, GivesEachSliceItsOwnPaths) {
   EXPECT_THAT(std::span(stack["attenuation"]).first(voxels),
               Pointwise(FloatNear(1e-3F), alone["attenuation"]));
   EXPECT_THAT(std::vector(stack["sound_speed"].begin() + voxels, stack["sound_speed"].end()),
-              Each(FloatNear(1500, 0.01F)));
+              Every(FloatNear(1500, 0.01F)));
 }
 
 TEST_P(Refraction, BatchesSourcesToStayInTheMemoryLimit) {

@@ -1,4 +1,4 @@
-#include "recon/metrics/resample.hpp"
+#include "recon/scan/resample.hpp"
 
 #include <algorithm>
 
@@ -14,9 +14,10 @@ struct Bracket {
   double share = 0;  ///< of `high`
 };
 
-std::vector<Bracket> brackets(const std::vector<double>& from, const std::vector<double>& to) {
+std::vector<Bracket> brackets(const std::vector<double>& from, std::vector<double> to, bool clamp) {
   std::vector<Bracket> found(to.size());
   for (std::size_t i = 0; i < to.size(); ++i) {
+    if (clamp) to[i] = std::clamp(to[i], from.front(), from.back());
     if (!(to[i] >= from.front() && to[i] <= from.back())) continue;
     const Index low = std::ranges::upper_bound(from, to[i]) - from.begin() - 1;
     const Index high = std::min(low + 1, std::ssize(from) - 1);
@@ -30,13 +31,13 @@ double mix(double low, double high, const Bracket& at) { return low + at.share *
 }  // namespace
 
 std::vector<float> resample(std::span<const float> values, const Axes& from, const Axes& to,
-                            double outside) {
-  const auto along_x = brackets(from.centres[0], to.centres[0]);
-  const auto along_y = brackets(from.centres[1], to.centres[1]);
-  const auto along_z = brackets(from.centres[2], to.centres[2]);
+                            std::optional<double> outside) {
+  const auto along_x = brackets(from.centres[0], to.centres[0], !outside);
+  const auto along_y = brackets(from.centres[1], to.centres[1], !outside);
+  const auto along_z = brackets(from.centres[2], to.centres[2], !outside);
   const Extent source = from.size();
   const Extent size = to.size();
-  std::vector<float> result = large_vector(volume(size), float(outside));
+  std::vector<float> result = large_vector(volume(size), float(outside.value_or(0)));
 #pragma omp parallel
   {
     std::vector<double> line(source.x);

@@ -1,0 +1,115 @@
+#include "recon/calibration/water_rays.hpp"
+
+#include <Eigen/Dense>
+
+#include "recon/core/statistics.hpp"
+
+namespace recon {
+
+namespace {
+
+constexpr Index fewest_rays = 16;
+
+/// Of the longest ray. Shorter ones are in the near field, and in the crosstalk.
+constexpr double shortest_share = 0.25;
+
+/// In standard errors: how far a group of rays may lie off the line of those further out.
+constexpr double most_misfit = 4;
+
+/// Of the values. Exact data on rays of one length would otherwise seem to fix a slope.
+constexpr double rounding = 1e-4;
+
+struct Regression {
+  Eigen::Vector3d x = Eigen::Vector3d::Zero();
+  Eigen::Matrix3d covariance;
+  double scatter = 0;
+
+  /// Iteratively reweighted least squares, for columns of about unit size. What they leave
+  /// undetermined gets a huge variance.
+  Regression(const Eigen::MatrixX3d& columns, const Eigen::VectorXd& values, double least_scatter) {
+    x[0] = median({values.begin(), values.end()});
+    for (int round = 0; round < 6; ++round) {
+      const Eigen::VectorXd residuals = values - columns * x;
+      scatter =
+          std::max(least_scatter, robust_scatter(std::span(residuals.data(), residuals.size())));
+      // At first only gross errors count as outliers, or a bare majority would outvote a slope.
+      const double width = round < 2 ? std::max(scatter, residuals.cwiseAbs().mean()) : scatter;
+      const Eigen::VectorXd weights =
+          residuals.unaryExpr([&](double r) { return robust_weight(r, width); });
+      const Eigen::MatrixX3d weighted = weights.asDiagonal() * columns;
+      Eigen::Matrix3d normal = weighted.transpose().lazyProduct(columns);
+      normal.diagonal().tail<2>().array() += 1e-13 * normal(0, 0);
+      covariance = normal.ldlt().solve(Eigen::Matrix3d::Identity());
+      x += covariance * (weighted.transpose() * residuals);
+    }
+    covariance *= scatter * scatter;
+  }
+};
+
+}  // namespace
+
+WaterRays::WaterRays(const RaySet& rays, std::span<const double> times, double tolerance) {
+  const RayStatistics whole = ray_statistics(rays);
+  const double longest = whole.longest;
+  const Point centre = whole.box.middle();
+  std::vector<double> distances(rays.size());
+  std::vector<double> ends;
+  for (const Index row : spread_indices(rays.size(), 16384)) {
+    if (!(rays.length(row) > shortest_share * longest)) continue;
+    const Point way = rays.to(row) - rays.from(row);
+    const Point off = centre - rays.from(row);
+    distances[row] = norm(off - dot(off, way) / dot(way, way) * way);
+    ends.push_back(norm(off));
+    rows_.push_back(row);
+  }
+  const double reach = median(std::move(ends));
+  std::ranges::stable_sort(rows_, std::greater{}, [&](Index row) { return distances[row]; });
+  const Index all = std::ssize(rows_);
+  Eigen::MatrixX3d columns(all, 3);
+  Eigen::VectorXd values(all);
+  for (Index i = 0; i < all; ++i) {
+    columns.row(i) << 1, rays.length(rows_[i]) / longest, 0;
+    values[i] = times[rows_[i]];
+  }
+
+  Index count = all < 2 * fewest_rays ? 0 : std::max(fewest_rays, all / 100);
+  while (count > 0 && count < all) {
+    const Regression line(columns.topRows(count), values.head(count), tolerance / 10);
+    const Index more = std::min(all - count, std::max(fewest_rays, count / 4));
+    const Eigen::VectorXd misses =
+        values.segment(count, more) - columns.middleRows(count, more) * line.x;
+    const Eigen::Vector3d middle = columns.middleRows(count, more).colwise().mean();
+    const double variance = middle.dot(line.covariance * middle) +
+                            std::numbers::pi / 2 * line.scatter * line.scatter / double(more);
+    if (std::abs(median({misses.begin(), misses.end()})) >
+        most_misfit * std::sqrt(variance) + std::max(tolerance, line.scatter / 2))
+      break;
+    count += more;
+  }
+  rows_.resize(count);
+  for (const Index row : rows_) {
+    const double radius = (distances[rows_[0]] + std::max(reach, 1.05 * distances[rows_[0]])) / 2;
+    lengths_.push_back(rays.length(row));
+    chords_.push_back(std::sqrt(1 - std::pow(distances[row] / radius, 2)));
+  }
+}
+
+WaterLine WaterRays::fit(std::span<const double> values, double (*trend)(double),
+                         bool layer) const {
+  Eigen::MatrixX3d columns(rows_.size(), 3);
+  Eigen::VectorXd known(rows_.size());
+  const double unit = trend == nullptr || rows_.empty() ? 1 : std::abs(trend(lengths_[0])) + 1e-9;
+  Index count = 0;
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    columns.row(count) << 1, trend != nullptr ? trend(lengths_[i]) / unit : 0,
+        layer ? chords_[i] : 0;
+    known[count] = values[rows_[i]];
+    count += Index(std::isfinite(known[count]));
+  }
+  if (count < fewest_rays) return {};
+  const Regression line(columns.topRows(count), known.head(count),
+                        rounding * known.head(count).cwiseAbs().mean() + 1e-30);
+  return {line.x[0], line.x[1] / unit, std::sqrt(line.covariance(0, 0)), line.scatter};
+}
+
+}  // namespace recon
