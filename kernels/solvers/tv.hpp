@@ -36,6 +36,10 @@ struct Adapt {
   /// The least weight is this times the squared contrast: 1 beside air, and next to 0 in soft
   /// tissue.
   static constexpr double weight_per_contrast = 0.2;
+  /// Up to the first weight, keeping all noise out blurs nothing. Above it, that would erase thin
+  /// layers, so up to half is let in, until at the second weight the noise hides them anyway.
+  static constexpr double gentle_weight = 0.05;
+  static constexpr double noisy_weight = 0.7;
 
   double rows;
   double sigma;
@@ -56,8 +60,12 @@ struct Adapt {
         std::fmax(huber_sigmas * std::sqrt(noise.independent / clipped_variance), least_threshold));
     // Were it free to rise, the penalty and the misfit that it causes would chase each other.
     state->shared_noise = std::fmin(state->shared_noise, noise.shared);
-    const double least = penalty_per_noise * std::sqrt(noise.independent);
-    const double full = penalty_per_noise * std::sqrt(noise.independent + state->shared_noise);
+    const double noise_weight = penalty_per_noise * std::sqrt(noise.independent) / unit_penalty;
+    const double share = std::fmin(
+        std::fmax(gentle_weight / noise_weight, std::sqrt(noise_weight / noisy_weight)), 1.0);
+    const double counted = share * share * noise.independent;
+    const double least = penalty_per_noise * std::sqrt(counted);
+    const double full = penalty_per_noise * std::sqrt(counted + state->shared_noise);
     double wanted =
         std::fmin(std::fmax(least, std::fmin(full, most_for_shared_noise)), most_for_noise);
     wanted = std::fmax(

@@ -86,6 +86,14 @@ WaterRays::WaterRays(const RaySet& rays, std::span<const double> times, double t
       break;
     count += more;
   }
+  // The last group may reach into the object.
+  if (count > 0) {
+    const Regression line(columns.topRows(count), values.head(count), tolerance / 10);
+    const auto misses = [&](Index i) {
+      return std::abs(values[i] - columns.row(i).dot(line.x)) > 2 * line.scatter;
+    };
+    while (count > fewest_rays && (misses(count - 1) || misses(count - 2))) --count;
+  }
   rows_.resize(count);
   for (const Index row : rows_) {
     const double radius = (distances[rows_[0]] + std::max(reach, 1.05 * distances[rows_[0]])) / 2;

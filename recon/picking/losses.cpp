@@ -15,7 +15,7 @@ struct Tally {
   float energy = 0;       ///< relative to water
   float frequency = 0;    ///< midway between the two pulses', relative to the plan's
   float shift_loss = 0;   ///< times the energy, since faint pulses are the distorted ones
-  float shift_noise = 0;  ///< of one ray: two standard deviations of the loss by its shift
+  float shift_noise = 0;  ///< of one ray: three standard deviations of the loss by its shift
 
   void add(const Tally& other, float share) {
     weight += share * other.weight;
@@ -36,7 +36,7 @@ Tally tally(const TracePick& pick, float delay, const PickPlan& plan) {
   const auto per_hertz = float(decibels_per_log * plan.frequency / (plan.spread * plan.spread));
   return {1, energy, (pick.frequency + pick.water_frequency) / float(2 * plan.frequency),
           energy * per_hertz * (pick.water_frequency - pick.frequency),
-          2 * per_hertz * float(plan.spread) * std::sqrt(pick.noise_ratio)};
+          3 * per_hertz * float(plan.spread) * std::sqrt(pick.noise_ratio)};
 }
 
 /// Gaussian sums over the neighbouring receivers, and then over the neighbouring emitters.
