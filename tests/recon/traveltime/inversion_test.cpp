@@ -137,6 +137,7 @@ TEST_P(Inversions, NoiseAloneSettlesOnWater) {
 TEST_P(Inversions, AGivenWeightMeansTheSameForAnyRayCount) {
   Measurements scan = Discs{}.scan(64, noise);
   Settings settings = on(GetParam());
+  settings.solver.iterations = 150;  // so that the path there does not matter
   const Inversion chosen = run(scan, settings);
   settings.solver.weight = chosen.slices[0].convergence.weight;
   for (Index i = 0, count = scan.rays.size(); i < 3 * count; ++i) {
