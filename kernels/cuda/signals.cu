@@ -1,7 +1,5 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/signals/compare.hpp"
-#include "kernels/signals/despike.hpp"
-#include "kernels/signals/first_break.hpp"
 #include "kernels/signals/level.hpp"
 
 RECON_CUDA_FOR_EACH(recon::Envelope);

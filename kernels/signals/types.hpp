@@ -60,6 +60,9 @@ struct TracePick {
   float noise = NAN;      ///< as in Arrival
   float noise_ratio = 0;  ///< to the peak power, summed over the two pulses
   std::uint8_t flags = 0;
+
+  /// Whether only the water shot has a pulse.
+  [[nodiscard]] bool is_lost() const { return std::isnan(delay) && !std::isnan(water_time); }
 };
 
 }  // namespace recon

@@ -1,154 +1,129 @@
 #include "recon/calibration/array_fit.hpp"
 
-#include <numeric>
-#include <utility>
+#include <Eigen/Sparse>
 
-#include "recon/calibration/least_squares.hpp"
 #include "recon/core/random.hpp"
 #include "recon/core/statistics.hpp"
 
 namespace recon {
 namespace {
 
-/// Positions count as determined if their error is at most this many times that of one ray's
-/// length.
+/// Positions count as determined if their error is at most this many times one ray's, as a length.
 constexpr double most_amplification = 2.5;
-
-/// Relative to the mean length of the rays; smaller corrections change no image.
+/// Relative to a typical ray; smaller corrections change no image.
 constexpr double least_displacement = 2e-5;
+/// In standard errors: how far the elements must move for that to count as more than noise.
+constexpr double clear_displacement = 5;
+constexpr int most_rounds = 5;
 
-/// Each transducer has a block of unknowns, all in seconds: its shift along each axis, and its
-/// delays. One that both sends and receives has one position and two delays.
-class ArrayModel {
- public:
-  ArrayModel(const ScanGeometry& nominal, const LinkValues& times, const ElementTerms& start,
-             double speed)
-      : nominal_(nominal),
-        times_(times),
-        start_(start),
-        speed_(speed),
-        axes_(nominal.dimensions),
-        shared_(nominal.emitters == nominal.receivers),
-        block_(axes_ + (shared_ ? 2 : 1)),
-        first_receiver_(shared_ ? 0 : int(nominal.emitters.size())),
-        transducers_(first_receiver_ + int(nominal.receivers.size())) {}
+/// A column for each transducer, all in seconds: its shift along x, y and z, and its delay in each
+/// role. One that both sends and receives has one column.
+using Unknowns = Eigen::Matrix<double, 5, Eigen::Dynamic>;
+using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
 
-  [[nodiscard]] int unknowns() const { return block_ * transducers_; }
+/// A transducer's shift along its rays is much like a delay, so each column is solved as a block.
+struct BlockJacobi : Eigen::IdentityPreconditioner {
+  Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> blocks;
 
-  /// At the nominal positions, which serves for all rounds since shifts hardly turn a ray.
-  [[nodiscard]] SparseRows derivatives() const {
-    SparseRows rows{.per_row = 2 * (axes_ + 1), .block = block_, .blocks = transducers_};
-    for (const auto& [at, pair, length] : times_.links) {
-      const Point way =
-          (1 / length) * (nominal_.receivers[pair.receiver] - nominal_.emitters[pair.emitter]);
-      const auto add = [&](int first, double sign, int delay) {
-        for (int axis = 0; axis < axes_; ++axis) rows.add(first + axis, sign * way[axis]);
-        rows.add(first + delay, 1);
-      };
-      const bool receiver_first = hearer(pair.receiver) < sender(pair.emitter);
-      if (receiver_first) add(hearer(pair.receiver), 1, block_ - 1);
-      add(sender(pair.emitter), -1, axes_);
-      if (!receiver_first) add(hearer(pair.receiver), 1, block_ - 1);
-    }
-    return rows;
-  }
-
-  void apply(const std::vector<double>& x, ScanGeometry& geometry, ElementTerms& delays) const {
-    for (int k = 0; k < std::ssize(nominal_.emitters); ++k) {
-      geometry.emitters[k] = nominal_.emitters[k] + shift(x, sender(k));
-      delays.emitters[k] = start_.emitters[k] + x[sender(k) + axes_];
-    }
-    for (int k = 0; k < std::ssize(nominal_.receivers); ++k) {
-      geometry.receivers[k] = nominal_.receivers[k] + shift(x, hearer(k));
-      delays.receivers[k] = start_.receivers[k] + x[hearer(k) + block_ - 1];
-    }
-  }
-
-  /// In metres.
-  [[nodiscard]] double rms_shift(const std::vector<double>& x) const {
-    double squares = 0;
-    for (int first = 0; first < unknowns(); first += block_)
-      squares += dot(shift(x, first), shift(x, first));
-    return std::sqrt(squares / transducers_);
-  }
-
- private:
-  [[nodiscard]] int sender(int emitter) const { return block_ * emitter; }
-  [[nodiscard]] int hearer(int receiver) const { return block_ * (first_receiver_ + receiver); }
-  [[nodiscard]] Point shift(const std::vector<double>& x, int first) const {
-    return speed_ * Point{x[first], x[first + 1], axes_ == 3 ? x[first + 2] : 0};
-  }
-
-  const ScanGeometry& nominal_;
-  const LinkValues& times_;
-  const ElementTerms& start_;
-  double speed_;
-  int axes_;
-  bool shared_;
-  int block_;
-  int first_receiver_;
-  int transducers_;
+  [[nodiscard]] Eigen::VectorXd solve(const Eigen::VectorXd& b) const { return blocks.solve(b); }
 };
 
-/// How far the fit moves the elements when the times hold nothing but noise of one second.
-double shift_per_noise(const ArrayModel& model, const LeastSquares& problem, Index rows) {
-  std::vector<double> noise(rows);
-  for (Index row = 0; row < rows; ++row) noise[row] = Random(0, row).normal_pair()[0];
-  return model.rms_shift(problem.solve(noise, std::vector(rows, 1.0), 1e-3));
-}
+/// The times' derivatives at the nominal positions serve for all rounds: shifts hardly turn a ray.
+struct ArrayModel {
+  std::array<Index, 2> first;  ///< each role's first column
+  Index transducers;
+  Sparse derivatives;
+  Eigen::LeastSquaresConjugateGradient<Sparse, BlockJacobi> solver;
+
+  ArrayModel(const ScanGeometry& geometry, std::span<const Link> links)
+      : first{0, geometry.emitters == geometry.receivers ? 0 : std::ssize(geometry.emitters)},
+        transducers(first[as_receiver] + std::ssize(geometry.receivers)) {
+    std::array<Sparse, 2> by_role;
+    for (const Role role : roles) {
+      by_role[role].resize(std::ssize(links), 5 * transducers);
+      by_role[role].reserve(Eigen::VectorXi::Constant(std::ssize(links), 4));
+      for (Index row = 0; const auto& [at, pair, length] : links) {
+        const Point way = geometry.receivers[pair.receiver] - geometry.emitters[pair.emitter];
+        const Index x = 5 * (first[role] + element_of(pair, role));
+        for (int axis = 0; axis < geometry.dimensions; ++axis)
+          by_role[role].insert(row, x + axis) = (role == as_emitter ? -1 : 1) * way[axis] / length;
+        by_role[role].insert(row++, x + 3 + Index{role}) = 1;
+      }
+    }
+    derivatives = by_role[0] + by_role[1];
+    constexpr double ridge = 1e-3;  // for the unknowns that no ray touches
+    solver.preconditioner().blocks.setShift(ridge).compute(by_role[0].transpose() * by_role[0] +
+                                                           by_role[1].transpose() * by_role[1]);
+    solver.setMaxIterations(300);
+  }
+
+  /// Weighted least squares. What the rays leave undetermined stays near zero.
+  Unknowns solve(const Eigen::VectorXd& times, const Eigen::VectorXd& weights) {
+    const Sparse matrix = weights.cwiseSqrt().asDiagonal() * derivatives;
+    const Eigen::VectorXd data = weights.cwiseSqrt().cwiseProduct(times);
+    // A gradient far below that of noise is rounding, which would drive the undetermined unknowns.
+    solver.setTolerance(1e-3 * std::max(1.0, data.norm() / (matrix.transpose() * data).norm()));
+    const Eigen::VectorXd x = solver.compute(matrix).solve(data);
+    return x.reshaped(5, transducers);
+  }
+};
+
+double rms_shift(const Unknowns& x) { return x.topRows<3>().norm() / std::sqrt(double(x.cols())); }
 
 }  // namespace
 
 void calibrate_positions(const ScanGeometry& geometry, const LinkValues& times, double speed,
                          double scatter, Calibration& calibration) {
   const Index rows = std::ssize(times.links);
-  double mean_length = 0;
-  for (const Link& link : times.links) mean_length += link.length / double(rows);
-  const ArrayModel model(geometry, times, calibration.delays, speed);
-  if (rows < 2 * Index{model.unknowns()}) return;
-  if (scatter * speed < least_displacement * mean_length / 4) return;
+  const double negligible = least_displacement * crossing_time(times.links, speed);
+  if (!(scatter > negligible / 4)) return;
+  ArrayModel model(geometry, times.links);
+  const Index delays = std::ssize(geometry.emitters) + std::ssize(geometry.receivers);
+  if (rows < 2 * (geometry.dimensions * model.transducers + delays)) return;
 
-  const LeastSquares problem(model.derivatives());
-  const double amplification =
-      shift_per_noise(model, problem, rows) / std::sqrt(geometry.dimensions);
-  if (amplification > most_amplification * speed) {
+  // How far the fit moves the elements along one axis when the times hold nothing but unit noise.
+  Eigen::VectorXd residuals(rows);
+  for (Index i = 0; i < rows; ++i) residuals[i] = Random(0, i).normal_pair()[0];
+  const double amplification = rms_shift(model.solve(residuals, Eigen::VectorXd::Ones(rows))) /
+                               std::sqrt(geometry.dimensions);
+  if (amplification > most_amplification) {
     calibration.uncertainty = INFINITY;
     return;
   }
 
+  // Gauss-Newton with Cauchy weights, until a step is well within the positions' error.
   ScanGeometry moved{.emitters = geometry.emitters, .receivers = geometry.receivers};
-  ElementTerms delays = calibration.delays;
-  std::vector<double> x(model.unknowns());
-  std::vector<double> residuals(rows);
-  std::vector<double> weights(rows);
+  ElementTerms fitted = calibration.delays;
+  Unknowns total = Unknowns::Zero(5, model.transducers);
+  double last_step = INFINITY;
   for (int round = 0;; ++round) {
     for (Index i = 0; i < rows; ++i) {
       const Pair pair = times.links[i].pair;
-      const double length = moved.length(pair);
-      residuals[i] = times.values[i] - length / speed - delays(pair);
+      residuals[i] = times.values[i] - moved.length(pair) / speed - fitted(pair);
     }
-    scatter = robust_scatter(residuals);
-    // Exact data leave next to nothing, and beside that every link that converges later is an
-    // outlier.
-    const double width = std::max(scatter, least_displacement * mean_length / speed);
-    for (Index i = 0; i < rows; ++i) weights[i] = robust_weight(residuals[i], width);
-    if (round == 5) break;
-    std::ranges::transform(x, problem.solve(residuals, weights, 3e-3), x.begin(), std::plus{});
-    model.apply(x, moved, delays);
+    scatter = robust_scatter(std::span(residuals.data(), rows));
+    if (round == most_rounds || last_step < amplification * scatter / 2) break;
+    // Exact data leave next to no scatter, which would make outliers of links that converge late.
+    const auto weight = [&](double r) { return robust_weight(r, std::max(scatter, negligible)); };
+    const Unknowns step = model.solve(residuals, residuals.unaryExpr(weight));
+    total += step;
+    last_step = rms_shift(step);
+    for (const Role role : roles) {
+      std::vector<Point>& points = of_role(moved, role);
+      const Unknowns own = step.middleCols(model.first[role], std::ssize(points));
+      const double mean_delay = own.row(3 + Index{role}).mean();
+      fitted.constant += mean_delay;
+      for (Index k = 0; k < own.cols(); ++k) {
+        points[k] = points[k] + speed * Point{own(0, k), own(1, k), own(2, k)};
+        of_role(fitted, role)[k] += own(3 + Index{role}, k) - mean_delay;
+      }
+    }
   }
 
-  const double displacement = model.rms_shift(x);
-  calibration.uncertainty = amplification * scatter;
-  if (displacement < std::max(5 * calibration.uncertainty, least_displacement * mean_length))
-    return;
-  for (std::vector<double>* parts : {&delays.emitters, &delays.receivers}) {
-    const double mean = std::reduce(parts->begin(), parts->end()) / double(parts->size());
-    for (double& part : *parts) part -= mean;
-    delays.constant += mean;
-  }
-  calibration.delays = std::move(delays);
-
-  calibration.displacement = displacement;
+  calibration.uncertainty = speed * amplification * scatter;
+  if (rms_shift(total) < std::max(clear_displacement * amplification * scatter, negligible)) return;
+  calibration.delays = std::move(fitted);
+  calibration.displacement = speed * rms_shift(total);
   calibration.emitters = std::move(moved.emitters);
   calibration.receivers = std::move(moved.receivers);
 }

@@ -4,6 +4,8 @@
 
 #include "kernels/runtime/device.hpp"
 #include "recon/calibration/faults.hpp"
+#include "recon/core/observer.hpp"
+#include "recon/picking/pick_settings.hpp"
 #include "recon/scan/reference_medium.hpp"
 
 namespace recon {
@@ -36,9 +38,10 @@ struct Calibration {
 
   [[nodiscard]] ScanGeometry applied_to(ScanGeometry geometry) const {
     if (emitters.empty()) return geometry;
-    if (geometry.nominal_emitters.empty())
-      geometry.nominal_emitters = geometry.emitters,
+    if (geometry.nominal_emitters.empty()) {
+      geometry.nominal_emitters = geometry.emitters;
       geometry.nominal_receivers = geometry.receivers;
+    }
     geometry.emitters = emitters;
     geometry.receivers = receivers;
     return geometry;
@@ -60,5 +63,15 @@ struct Picks {
     return readings ? *readings : scan.readings;
   }
 };
+
+/// Calibrates a scan of /tof. Returns its corrected readings, or nothing where they stand.
+std::optional<Readings> calibrate_times(const Scan& scan, const PickSettings& settings,
+                                        Calibration& calibration, const Observer& observer);
+
+/// Calibrates picks, whose times count to the onset, and refers `delays` and the picks' losses to
+/// water. Returns whether the losses can be. InputError when nothing fixes time zero.
+bool calibrate_picks(const Scan& scan, const PickSettings& settings, std::vector<float>& delays,
+                     std::span<TracePick> picks, Calibration& calibration,
+                     const Observer& observer);
 
 }  // namespace recon

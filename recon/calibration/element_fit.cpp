@@ -9,19 +9,13 @@ namespace recon {
 
 namespace {
 
-constexpr std::array roles{&Pair::emitter, &Pair::receiver};
-constexpr std::size_t fewest_links = 4;
+constexpr int fewest_links = 4;
 constexpr int neighbourhood = 8;
 
 /// In standard deviations: how far one element must differ from its neighbours.
 constexpr double outlying = 4.5;
 
-double median_of_finite(std::vector<double> values) {
-  std::erase_if(values, [](double value) { return std::isnan(value); });
-  return median(std::move(values));
-}
-
-/// Of one role's parts. `noise` is the typical scatter of an element's links.
+/// ElementFit::clear_terms for one role. `noise` is the typical scatter of an element's links.
 std::vector<double> clear_parts(std::span<const Point> positions, const std::vector<double>& parts,
                                 const std::vector<double>& scatters, double noise,
                                 double least_unevenness, bool after_image) {
@@ -43,11 +37,8 @@ std::vector<double> clear_parts(std::span<const Point> positions, const std::vec
     discord[element] = robust_scatter(others);
   }
   const double unevenness = robust_scatter(steps);
-  const double usual = median_of_finite(around);
-  std::vector<double> shared;
-  for (const double value : around) {
-    if (!std::isnan(value)) shared.push_back(value - usual);
-  }
+  const double usual = median(around);
+  const std::vector shared = mapped(around, [&](double value) { return value - usual; });
   // Random parts leave a median of eight this large by chance; any more is the object's.
   const double by_chance = std::min(1.0, std::pow(0.6 * unevenness / robust_scatter(shared), 2));
   const bool all_differ = steps.size() >= 2 * neighbourhood && unevenness > least_unevenness;
@@ -76,14 +67,12 @@ ElementFit::ElementFit(const ScanGeometry& geometry, const LinkValues& seen, boo
       geometry_(geometry),
       links_(double(seen.links.size())) {
   const std::vector<Link>& links = seen.links;
-  const std::array parts{&terms.emitters, &terms.receivers};
-  std::array<std::vector<std::vector<double>>, 2> own;  // each element's residuals, in the end
+  ElementTerms counts = terms;  // of each element's links
   double middle = 0;
-  for (const int role : {0, 1}) {
-    own[role].resize(parts[role]->size());
-    for (const Link& link : links) own[role][link.pair.*roles[role]].push_back(0);
+  for (const Link& link : links) {
+    for (const Role role : roles) ++of_role(counts, role)[element_of(link.pair, role)];
+    middle += link.length / links_;
   }
-  for (const Link& link : links) middle += link.length / double(links.size());
 
   // Backfitting: each kind of unknown in turn takes the weighted least squares of the residual.
   std::vector<double> residuals = seen.values;
@@ -92,26 +81,30 @@ ElementFit::ElementFit(const ScanGeometry& geometry, const LinkValues& seen, boo
   spread_ = robust_scatter(residuals);
   std::vector<double> weights(links.size(), 1.0);
   const auto backfit = [&](std::span<double> unknowns, const auto& entry_of) {
-    std::vector<std::array<double, 2>> sums(unknowns.size());
+    std::vector<double> steps(unknowns.size());
+    std::vector<double> curvatures(unknowns.size());
     for (std::size_t i = 0; i < links.size(); ++i) {
       const auto [column, entry] = entry_of(links[i]);
-      sums[column][0] += weights[i] * entry * residuals[i];
-      sums[column][1] += weights[i] * entry * entry;
+      steps[column] += weights[i] * entry * residuals[i];
+      curvatures[column] += weights[i] * entry * entry;
     }
-    for (std::size_t k = 0; k < sums.size(); ++k) unknowns[k] += sums[k][0] /= sums[k][1] + 1e-300;
+    for (std::size_t k = 0; k < steps.size(); ++k) {
+      if (curvatures[k] > 0) steps[k] /= curvatures[k];
+      unknowns[k] += steps[k];
+    }
     for (std::size_t i = 0; i < links.size(); ++i) {
       const auto [column, entry] = entry_of(links[i]);
-      residuals[i] -= entry * sums[column][0];
+      residuals[i] -= entry * steps[column];
     }
   };
   // Few links tie the unknowns closely together, and so need more sweeps.
   const auto sweeps = std::clamp<Index>(200'000 / (std::ssize(links) + 1), 6, 200);
   for (Index sweep = 0; sweep < sweeps; ++sweep) {
     backfit({&terms.constant, 1}, [](const Link&) { return std::pair(0, 1.0); });
-    for (const int role : {0, 1}) {
-      backfit(*parts[role], [&](const Link& link) {
-        const int element = link.pair.*roles[role];
-        return std::pair(element, double(own[role][element].size() >= fewest_links));
+    for (const Role role : roles) {
+      backfit(of_role(terms, role), [&](const Link& link) {
+        const int element = element_of(link.pair, role);
+        return std::pair(element, double(of_role(counts, role)[element] >= fewest_links));
       });
     }
     if (with_slope) {
@@ -120,24 +113,21 @@ ElementFit::ElementFit(const ScanGeometry& geometry, const LinkValues& seen, boo
       });
     }
     scatter = robust_scatter(residuals);
-    for (std::size_t i = 0; i < links.size(); ++i)
-      weights[i] = robust_weight(residuals[i], scatter);
+    weights = mapped(residuals, [&](double residual) { return robust_weight(residual, scatter); });
   }
   terms.constant -= slope * middle;
 
-  for (const int role : {0, 1}) {
-    std::vector<std::size_t> filled(own[role].size());
-    for (std::size_t i = 0; i < links.size(); ++i) {
-      const int element = links[i].pair.*roles[role];
-      own[role][element][filled[element]++] = residuals[i];
-    }
-    for (const auto& values : own[role])
-      scatters_[role].push_back(values.size() >= fewest_links ? robust_scatter(values) : NAN);
-    const auto fitted = std::ranges::count_if(scatters_[role], [](double s) { return s >= 0; });
-    const double mean =
-        std::reduce(parts[role]->begin(), parts[role]->end()) / std::max(1.0, double(fitted));
-    for (std::size_t k = 0; k < filled.size(); ++k)
-      (*parts[role])[k] -= filled[k] >= fewest_links ? mean : 0;
+  for (const Role role : roles) {
+    std::vector<double>& parts = of_role(terms, role);
+    std::vector<std::vector<double>> own(parts.size());
+    for (std::size_t i = 0; i < links.size(); ++i)
+      own[element_of(links[i].pair, role)].push_back(residuals[i]);
+    const auto has_part = [](const auto& values) { return std::ssize(values) >= fewest_links; };
+    scatters_[role] =
+        mapped(own, [&](auto& values) { return has_part(values) ? robust_scatter(values) : NAN; });
+    const double fitted = std::max(1.0, double(std::ranges::count_if(own, has_part)));
+    const double mean = std::reduce(parts.begin(), parts.end()) / fitted;
+    for (std::size_t k = 0; k < parts.size(); ++k) parts[k] -= has_part(own[k]) ? mean : 0;
     terms.constant += mean;
   }
 }
@@ -145,34 +135,31 @@ ElementFit::ElementFit(const ScanGeometry& geometry, const LinkValues& seen, boo
 ElementTerms ElementFit::clear_terms(double least, bool after_image) const {
   // Without an image, the object is part of the noise.
   const double noise = std::max({least, scatter, after_image ? 0 : spread_});
-  // Errors of the model do not average out as noise does, so half of the scatter is the least.
-  const auto evenness = [&](std::size_t elements) {
-    return std::max(
-        least, scatter * std::max(after_image ? 0.5 : 3, 3 * std::sqrt(double(elements) / links_)));
-  };
-  ElementTerms clear{0,
-                     clear_parts(geometry_.emitters, terms.emitters, scatters_[0], noise,
-                                 evenness(terms.emitters.size()), after_image),
-                     clear_parts(geometry_.receivers, terms.receivers, scatters_[1], noise,
-                                 evenness(terms.receivers.size()), after_image)};
-  const auto is_zero = [](const auto& parts) {
-    return std::ranges::count(parts, 0.0) == std::ssize(parts);
-  };
-  return is_zero(clear.emitters) && is_zero(clear.receivers) ? ElementTerms{} : clear;
+  ElementTerms clear;
+  bool has_any = false;
+  for (const Role role : roles) {
+    const std::vector<double>& parts = of_role(terms, role);
+    // Errors of the model do not average out as noise does, so half of the scatter is the least.
+    const double by_noise =
+        std::max(after_image ? 0.5 : 3, 3 * std::sqrt(double(parts.size()) / links_));
+    of_role(clear, role) = clear_parts(of_role(geometry_, role), parts, scatters_[role], noise,
+                                       std::max(least, by_noise * scatter), after_image);
+    has_any |= std::ranges::count(of_role(clear, role), 0.0) < std::ssize(parts);
+  }
+  return has_any ? clear : ElementTerms{};
 }
 
 void ElementFit::mark_misplaced(double large, Faults& faults) const {
-  const auto mark = [&](const auto& parts, const auto& scatters, std::vector<std::uint8_t>& marks) {
-    marks.resize(parts.size());
+  for (const Role role : roles) {
+    const std::vector<double>& parts = of_role(terms, role);
+    of_role(faults, role).resize(parts.size());
     const double usual = median(parts);
     for (std::size_t k = 0; k < parts.size(); ++k) {
       if (std::abs(parts[k] - usual) > large &&
-          scatters[k] > outlying * std::max(scatter, large / 100))
-        marks[k] |= fault_misplaced;
+          scatters_[role][k] > outlying * std::max(scatter, large / 100))
+        of_role(faults, role)[k] |= fault_misplaced;
     }
-  };
-  mark(terms.emitters, scatters_[0], faults.emitters);
-  mark(terms.receivers, scatters_[1], faults.receivers);
+  }
 }
 
 }  // namespace recon

@@ -28,9 +28,8 @@ class ElementFit {
  private:
   const ScanGeometry& geometry_;
   double links_;
-  double spread_ = 0;  ///< of the values themselves
-  std::array<std::vector<double>, 2>
-      scatters_;  ///< of each emitter and receiver; NaN without a part
+  double spread_ = 0;                            ///< of the values themselves
+  std::array<std::vector<double>, 2> scatters_;  ///< by role and element; NaN without a part
 };
 
 }  // namespace recon

@@ -7,7 +7,23 @@
 namespace recon {
 namespace {
 
-using Signs = std::vector<std::int8_t>;
+/// An element is dead if it is heard this much less often than a good one.
+constexpr double dead_share = 0.2;
+constexpr double noisy_power = 10;     ///< relative to the median receiver's noise
+constexpr double clipped_share = 0.3;  ///< of an element's traces
+// Of the agreement between the signs and the traces' polarities, from −1 to 1.
+constexpr double clear_majority = 0.3;  ///< for one element: tissue makes a few seem inverted
+constexpr double legible = 0.4;         ///< for the median element, to judge any at all
+constexpr double near_unanimous = 0.8;  ///< likewise, to believe that many are reversed
+
+using Signs = std::vector<double>;
+
+/// One trace's evidence about its two elements.
+struct Vote {
+  int emitter;
+  int receiver;
+  TracePick pick;
+};
 
 /// Each list below has the emitters and then the receivers.
 class FaultDetector {
@@ -21,15 +37,21 @@ class FaultDetector {
     }
   }
 
-  void find_dead() {
-    // A trace that holds nothing at all was perhaps left out, as half of a ring's pairs often are.
-    const auto heard = means([](const Vote& vote) {
-      return (vote.pick.flags & pick_heard) != 0 ? 1 : vote.pick.noise > 0 ? 0 : NAN;
+  /// A trace that holds nothing at all was perhaps left out, as half of a ring's pairs often are.
+  /// Then a transducer that has traces in one of its roles may have none in the other.
+  void find_dead(bool has_two_roles) {
+    const auto is_empty = [](const Vote& vote) { return !is_recorded(vote.pick); };
+    const auto empty = means(is_empty);
+    const bool is_sparse = std::ranges::count_if(votes_, is_empty) >= std::ssize(votes_) / 3;
+    std::erase_if(votes_, is_empty);
+    const auto heard = means([](const Vote& vote) { return (vote.pick.flags & pick_heard) != 0; });
+    const double good = quantile(heard, 0.75);
+    mark(fault_dead, [&](int element) {
+      if (empty[element] < 1) return !(heard[element] > dead_share * good);
+      const bool is_spared =
+          has_two_roles && is_sparse && empty[(element + emitters_) % empty.size()] < 1;
+      return empty[element] == 1 && !is_spared;
     });
-    const auto tried = means([](const Vote&) { return 1; });
-    const double usual = typical(heard, 0.75);
-    mark(fault_dead,
-         [&](int element) { return tried[element] > 0 && !(heard[element] > usual / 5); });
     std::erase_if(votes_, [&](const Vote& vote) {
       return ((faults_[vote.emitter] | faults_[vote.receiver]) & fault_dead) != 0;
     });
@@ -40,9 +62,9 @@ class FaultDetector {
     const auto level = means([&](const Vote& vote) {
       return std::log(std::max<double>(vote.pick.noise, 1e-6 * pulse_power));
     });
-    const double usual = typical({level.begin() + emitters_, level.end()}, 0.5);
+    const double usual = median({level.begin() + emitters_, level.end()});
     mark(fault_noisy, [&](int element) {
-      return element >= emitters_ && level[element] > usual + std::log(10);
+      return element >= emitters_ && level[element] > usual + std::log(noisy_power);
     });
   }
 
@@ -55,11 +77,30 @@ class FaultDetector {
     for (const bool receiving : {true, false}) {
       const auto share = means(clipped);
       mark(fault_clipped, [&](int element) {
-        return (element >= emitters_) == receiving && share[element] > 0.3;
+        return (element >= emitters_) == receiving && share[element] > clipped_share;
       });
     }
   }
 
+  /// Marks those against the majority of their role, and notes the object's signs. Returns whether
+  /// the two majorities differ.
+  bool find_reversed(PickFlag flag, float TracePick::*time) {
+    const Signs signs = factorise(flag, time);
+    const std::array usual = majorities(signs);
+    const auto voted = means([](const Vote& vote) { return vote.pick.delay; });
+    mark(fault_reversed, [&](int element) {
+      return !std::isnan(voted[element]) && signs[element] != usual[element >= emitters_];
+    });
+    mark(negative_sign, [&](int element) { return flag == pick_inverted && signs[element] < 0; });
+    return usual[0] != usual[1];
+  }
+
+  [[nodiscard]] Faults result(bool shot_inverted) const {
+    const auto split = faults_.begin() + emitters_;
+    return {{faults_.begin(), split}, {split, faults_.end()}, shot_inverted};
+  }
+
+ private:
   /// Signs whose products best explain which traces have `flag`.
   [[nodiscard]] Signs factorise(PickFlag flag, float TracePick::*time) const {
     const auto polarity = [&](const Vote& vote) {
@@ -72,45 +113,21 @@ class FaultDetector {
       });
     };
     // Noise and clipping hide a narrow band's polarity. Then only a few are taken to be reversed.
-    if (!(typical(agreements(), 0.5) > 0.8)) {
+    if (!(median(agreements()) > near_unanimous)) {
       std::ranges::fill(signs, 1);
-      if (typical(agreements(), 0.5) < -0.3) std::fill(signs.begin() + emitters_, signs.end(), -1);
+      if (median(agreements()) < -clear_majority)
+        std::fill(signs.begin() + emitters_, signs.end(), -1);
     }
     const std::vector agreement = agreements();
     const std::array usual = majorities(signs);
-    const bool is_legible = typical(agreement, 0.5) > 0.4;
+    const bool is_legible = median(agreement) > legible;
     for (int element = 0; is_legible && element < std::ssize(signs); ++element) {
-      // Through tissue a few pulses only seem inverted, so it takes a clear majority.
-      if (agreement[element] < -0.3) signs[element] = std::int8_t(-signs[element]);
-      if (!(std::abs(agreement[element]) > 0.3)) signs[element] = usual[element >= emitters_];
+      if (agreement[element] < -clear_majority) signs[element] = -signs[element];
+      if (!(std::abs(agreement[element]) > clear_majority))
+        signs[element] = usual[element >= emitters_];
     }
     return signs;
   }
-
-  /// Marks those against the majority of their role, and returns the product of the majorities.
-  int mark_reversed(const Signs& signs) {
-    const std::array usual = majorities(signs);
-    const auto voted = means([](const Vote& vote) { return vote.pick.delay; });
-    mark(fault_reversed, [&](int element) {
-      return !std::isnan(voted[element]) && signs[element] != usual[element >= emitters_];
-    });
-    return usual[0] * usual[1];
-  }
-
-  [[nodiscard]] Faults result(const Signs& signs, bool shot_inverted) const {
-    return {{faults_.begin(), faults_.begin() + emitters_},
-            {faults_.begin() + emitters_, faults_.end()},
-            shot_inverted,
-            {signs.begin(), signs.begin() + emitters_},
-            {signs.begin() + emitters_, signs.end()}};
-  }
-
- private:
-  struct Vote {
-    int emitter;
-    int receiver;
-    TracePick pick;
-  };
 
   /// By power iteration from one pair, which is not misled when half of the array is reversed.
   [[nodiscard]] Signs leading_signs(const auto& polarity) const {
@@ -123,27 +140,22 @@ class FaultDetector {
       const auto implied = means([&](const Vote& vote) {
         return polarity(vote) * values[to_receivers ? vote.emitter : vote.receiver];
       });
-      const int first = to_receivers ? emitters_ : 0;
-      std::copy_n(&implied[first], to_receivers ? values.size() - emitters_ : emitters_,
-                  &values[first]);
+      for (int element = 0; element < std::ssize(values); ++element) {
+        if ((element >= emitters_) == to_receivers) values[element] = implied[element];
+      }
     }
-    Signs signs(values.size());
-    std::ranges::transform(values, signs.begin(), [](double value) { return value < 0 ? -1 : 1; });
-    return signs;
+    return mapped(values, [](double value) { return value < 0 ? -1 : 1; });
   }
 
   /// The commoner sign of the emitters, and that of the receivers.
-  [[nodiscard]] std::array<std::int8_t, 2> majorities(const Signs& signs) const {
-    const auto of = [](auto first, auto last) {
-      return std::int8_t(std::accumulate(first, last, 0) < 0 ? -1 : 1);
-    };
-    return {of(signs.begin(), signs.begin() + emitters_),
-            of(signs.begin() + emitters_, signs.end())};
+  [[nodiscard]] std::array<double, 2> majorities(const Signs& signs) const {
+    const auto split = signs.begin() + emitters_;
+    return {std::copysign(1.0, std::reduce(signs.begin(), split)),
+            std::copysign(1.0, std::reduce(split, signs.end()))};
   }
 
   /// Each element's mean of value(vote), where that is not NaN.
-  template <class Value>
-  [[nodiscard]] std::vector<double> means(const Value& value) const {
+  [[nodiscard]] std::vector<double> means(const std::function<double(const Vote&)>& value) const {
     std::vector<double> sums(faults_.size());
     std::vector<double> counts(faults_.size());
     for (const Vote& vote : votes_) {
@@ -156,13 +168,7 @@ class FaultDetector {
     return sums;
   }
 
-  static double typical(std::vector<double> values, double fraction) {
-    std::erase_if(values, [](double value) { return std::isnan(value); });
-    return quantile(std::move(values), fraction);
-  }
-
-  template <class Predicate>
-  void mark(Fault fault, const Predicate& has_it) {
+  void mark(Fault fault, const std::function<bool(int)>& has_it) {
     for (int element = 0; element < std::ssize(faults_); ++element) {
       if (has_it(element)) faults_[element] |= fault;
     }
@@ -173,50 +179,28 @@ class FaultDetector {
   std::vector<Vote> votes_;
 };
 
-/// An element that works in one role may have been left out of the other.
-void pardon_unrecorded(std::span<const Link> links, std::span<const TracePick> picks,
-                       Faults& faults) {
-  std::vector<bool> sent(faults.emitters.size());
-  std::vector<bool> received(sent.size());
-  Index empty = 0;
-  for (const Link& link : links) {
-    const bool recorded = is_recorded(picks[link.at]);
-    if (recorded) sent[link.pair.emitter] = received[link.pair.receiver] = true;
-    empty += Index(!recorded);
-  }
-  if (empty < std::ssize(links) / 3) return;
-  for (std::size_t element = 0; element < sent.size(); ++element) {
-    if (sent[element] == received[element]) continue;
-    (sent[element] ? faults.receivers : faults.emitters)[element] &= ~fault_dead;
-  }
-}
-
 }  // namespace
 
 Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
                    std::span<const TracePick> picks, bool has_water, double pulse_power) {
-  FaultDetector poll(geometry, links, picks);
-  poll.find_dead();
-  poll.find_noisy(pulse_power);
-  poll.find_clipped();
-  if (has_water) poll.mark_reversed(poll.factorise(pick_water_inverted, &TracePick::water_time));
-  const Signs signs = poll.factorise(pick_inverted, &TracePick::delay);
-  const bool inverted = poll.mark_reversed(signs) < 0;
+  FaultDetector detector(geometry, links, picks);
+  detector.find_dead(geometry.emitters == geometry.receivers);
+  detector.find_noisy(pulse_power);
+  detector.find_clipped();
+  if (has_water) detector.find_reversed(pick_water_inverted, &TracePick::water_time);
+  const bool inverted = detector.find_reversed(pick_inverted, &TracePick::delay);
   // The model pulse may itself be from a reversed element.
-  Faults faults = poll.result(signs, inverted && has_water);
-  if (geometry.emitters == geometry.receivers) pardon_unrecorded(links, picks, faults);
-  return faults;
+  return detector.result(inverted && has_water);
 }
 
 DeadElements Faults::having(int faults) const {
-  const auto among = [&](std::span<const std::uint8_t> elements) {
-    std::vector<int> found;
-    for (int element = 0; element < std::ssize(elements); ++element) {
-      if ((elements[element] & faults) != 0) found.push_back(element);
+  DeadElements found;
+  for (const Role role : roles) {
+    for (int element = 0; element < std::ssize(of_role(*this, role)); ++element) {
+      if ((of_role(*this, role)[element] & faults) != 0) of_role(found, role).push_back(element);
     }
-    return found;
-  };
-  return {among(emitters), among(receivers)};
+  }
+  return found;
 }
 
 std::string name_faulty(const Faults& faults, Fault fault, const ScanGeometry& geometry) {

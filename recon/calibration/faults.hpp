@@ -15,6 +15,7 @@ enum Fault : std::uint8_t {
   fault_clipped = 4,
   fault_reversed = 8,
   fault_misplaced = 16,
+  negative_sign = 32,  ///< no fault: a pair's pulse is inverted if just one of its elements has it
 };
 
 inline constexpr int faults_left_out = fault_dead | fault_misplaced;
@@ -43,18 +44,15 @@ struct Faults {
 
   /// Whether the object's pulse has the opposite polarity to the one it was matched with.
   [[nodiscard]] bool is_inverted(Pair pair) const {
-    return emitter_signs[pair.emitter] != receiver_signs[pair.receiver];
+    return ((emitters[pair.emitter] ^ receivers[pair.receiver]) & negative_sign) != 0;
   }
   [[nodiscard]] bool leaves_out(Pair pair) const {
     return !emitters.empty() &&
            ((emitters[pair.emitter] | receivers[pair.receiver]) & faults_left_out) != 0;
   }
-
-  std::vector<std::int8_t> emitter_signs;
-  std::vector<std::int8_t> receiver_signs;
 };
 
-/// One trace says little, so the traces of each element vote.
+/// Judges each element by the mean over its traces, since one trace says little.
 Faults find_faults(const ScanGeometry& geometry, std::span<const Link> links,
                    std::span<const TracePick> picks, bool has_water, double pulse_power);
 

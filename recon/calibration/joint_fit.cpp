@@ -12,10 +12,10 @@ constexpr double pilot_voxels_3d = 20 * 20 * 20;
 constexpr Index pilot_rays = 8192;
 
 // Shares of the crossing time, and so of the speeds in the map.
-constexpr double negligible = 3e-5;
-constexpr double least_offset = 1e-4;
-constexpr double harmless = 1e-3;
-constexpr double unknown = 3e-2;
+constexpr double negligible = 3e-5;    ///< an element's delay that is not worth correcting
+constexpr double least_offset = 1e-4;  ///< likewise an offset of all times
+constexpr double harmless = 1e-3;      ///< an error of time zero that may be accepted
+constexpr double unknown = 3e-2;       ///< an error of time zero that leaves it undetermined
 /// The water's speed may differ this much from the stated one, as by 2 °C; fat differs by 2%.
 constexpr double most_speed_error = 4e-3;
 
@@ -33,10 +33,10 @@ bool has_converged(const ElementTerms& before, const ElementTerms& after) {
   if (before.emitters.empty() || after.emitters.empty()) return after.emitters.empty();
   double change = 0;
   double size = 0;
-  for (const auto parts : {&ElementTerms::emitters, &ElementTerms::receivers}) {
-    for (std::size_t k = 0; k < (after.*parts).size(); ++k) {
-      change += std::pow((after.*parts)[k] - (before.*parts)[k], 2);
-      size += std::pow((after.*parts)[k], 2);
+  for (const Role role : roles) {
+    for (std::size_t k = 0; const double part : of_role(after, role)) {
+      change += std::pow(part - of_role(before, role)[k++], 2);
+      size += part * part;
     }
   }
   return change < 0.02 * 0.02 * size;
@@ -55,30 +55,18 @@ bool agrees(const WaterLine& line, const WaterLine& general, double tolerance) {
 }
 
 /// Whether values that should have no constant clearly have one, and no slope.
-bool is_clearly_level(const WaterRays& water, std::span<const double> values) {
-  const WaterLine level = water.fit(values, nullptr);
+bool is_clearly_level(const WaterLines& lines) {
+  const auto& [level, sloped, level_in_layer, sloped_in_layer] = lines;
   const double tolerance = std::abs(level.constant) / clear;
-  return stands(level, water.fit(values, nullptr, true)) &&
-         agrees(level, water.fit(values, by_length), tolerance) &&
-         agrees(level, water.fit(values, by_length, true), tolerance);
+  return stands(level, level_in_layer) && agrees(level, sloped, tolerance) &&
+         agrees(level, sloped_in_layer, tolerance);
 }
 
 }  // namespace
 
-double crossing_time(std::span<const Link> links, double speed) {
-  std::vector<double> lengths;
-  for (const Index i : spread_indices(std::ssize(links), 1024)) lengths.push_back(links[i].length);
-  return median(std::move(lengths)) / speed;
-}
-
-LinkValues links_to_fit(const ScanGeometry& geometry, const std::function<double(Index)>& value) {
-  const auto sample = [&](const ScanGeometry& of, Index first) {
-    std::vector links = sample_links(
-        of, [&](Index at) { return std::isfinite(value(first + at)); }, 16);
-    for (Link& link : links) link.at += first;
-    return LinkValues(links, [&](const Link& link) { return value(link.at); });
-  };
-  LinkValues all = sample(geometry, 0);
+LinkValues links_to_fit(const ScanGeometry& geometry, const ValueAt& value) {
+  constexpr Index per_element = 16;
+  LinkValues all(geometry, value, per_element);
   if (geometry.slice_z.size() < 2) return all;
   const double usual = median(all.values);
   std::vector<std::array<double, 2>> sums(geometry.slice_z.size());
@@ -89,8 +77,11 @@ LinkValues links_to_fit(const ScanGeometry& geometry, const std::function<double
   const double fullest = std::ranges::max(sums)[0];
   const auto best = std::ranges::min_element(
       sums, {}, [&](const auto& sum) { return sum[0] > fullest / 2 ? sum[1] / sum[0] : INFINITY; });
-  return sample({geometry.dimensions, geometry.emitters, geometry.receivers, geometry.pairs},
-                (best - sums.begin()) * geometry.per_position());
+  const Index first = (best - sums.begin()) * geometry.per_position();
+  const ValueAt in_slice = [&](Index at) { return value(first + at); };
+  LinkValues slice(one_position(geometry), in_slice, per_element);
+  for (Link& link : slice.links) link.at += first;
+  return slice;
 }
 
 JointFit::JointFit(const ScanGeometry& geometry, LinkValues excesses, double speed,
@@ -105,12 +96,7 @@ JointFit::JointFit(const ScanGeometry& geometry, LinkValues excesses, double spe
   if (with_delays)
     delays_ = ElementFit(geometry, seen_, true).clear_terms(negligible * crossing_, false);
   find_water();
-  for (int round = 0; with_delays && round < most_rounds; ++round) {
-    const ElementTerms before =
-        std::exchange(delays_, refit(seen_.values, delays_, by_length, negligible * crossing_));
-    if (!before.emitters.empty() || !delays_.emitters.empty()) find_water();
-    if (has_converged(before, delays_)) break;
-  }
+  if (with_delays) alternate(seen_.values, by_length, negligible * crossing_, delays_);
 }
 
 std::vector<double> JointFit::less(std::vector<double> values, const ElementTerms& terms) const {
@@ -118,67 +104,50 @@ std::vector<double> JointFit::less(std::vector<double> values, const ElementTerm
   return values;
 }
 
-std::vector<double> JointFit::at_links(const std::function<double(Index)>& value) const {
-  std::vector<double> values(seen_.links.size());
-  std::ranges::transform(seen_.links, values.begin(), value, &Link::at);
-  return values;
-}
-
 void JointFit::find_water() {
-  times_ = less(seen_.values, delays_);
-  water_.emplace(pilot_.rays(), times_, negligible * crossing_);
+  const std::vector<double> times = less(seen_.values, delays_);
+  water_ = {pilot_.rays(), times, negligible * crossing_};
+  lines_ = water_.lines(times);
+  if (!(lines_.sloped.scatter < most_speed_error * crossing_)) lines_ = {};  // too uneven for water
 }
 
-/// One round: the image of what the terms and the water leave, then the terms of what it leaves.
-ElementTerms JointFit::refit(const std::vector<double>& values, const ElementTerms& terms,
-                             double (*trend)(double), double least) {
-  std::vector<double> rest = less(values, terms);
+/// Each round images what the terms and the water leave, then fits the terms to what that leaves.
+void JointFit::alternate(const std::vector<double>& values, double (*trend)(double), double least,
+                         ElementTerms& terms) {
   const bool is_time = trend == by_length;
-  const WaterLine line =
-      !is_time || sure_line(false) || sure_line(true) ? water_->fit(rest, trend) : WaterLine{};
-  for (std::size_t i = 0; i < rest.size(); ++i) {
-    rest[i] -= line.constant + line.slope * trend(seen_.links[i].length);
+  for (int round = 0; round < most_rounds; ++round) {
+    std::vector<double> rest = less(values, terms);
+    const WaterLine line =
+        !is_time || sure_line(false) || sure_line(true) ? water_.fit(rest, trend) : WaterLine{};
+    for (std::size_t i = 0; i < rest.size(); ++i)
+      rest[i] -= line.constant + line.slope * trend(seen_.links[i].length);
+    std::vector<double> object =
+        pilot_.explain(rest, is_time ? (1 / fastest - 1) / speed_ - line.slope : -INFINITY);
+    for (const Index row : water_.rows()) {
+      if (std::abs(rest[row]) < clear * line.scatter) object[row] = 0;
+    }
+    for (std::size_t i = 0; i < rest.size(); ++i) rest[i] += terms(seen_.links[i].pair) - object[i];
+    const ElementFit fit(geometry_, {seen_.links, rest}, false);
+    const ElementTerms before = std::exchange(terms, fit.clear_terms(least, true));
+    if (is_time && !(before.emitters.empty() && terms.emitters.empty())) find_water();
+    if (has_converged(before, terms)) break;
   }
-  std::vector<double> known = rest;
-  std::ranges::replace_if(
-      known, [](double value) { return std::isnan(value); }, 0);
-  std::vector<double> object =
-      pilot_.explain(known, is_time ? (1 / fastest - 1) / speed_ - line.slope : -INFINITY);
-  for (const Index row : water_->rows()) {
-    if (std::abs(rest[row]) < clear * line.scatter) object[row] = 0;
-  }
-  const LinkValues residuals(seen_.links, [&](const Link& link) {
-    const auto row = &link - seen_.links.data();
-    return rest[row] - object[row] + terms(link.pair);
-  });
-  return ElementFit(geometry_, residuals, false).clear_terms(least, true);
-}
-
-bool JointFit::is_uniform(const WaterLine& line) const {
-  return line.scatter < most_speed_error * crossing_;
 }
 
 std::optional<WaterLine> JointFit::clear_offset(bool is_speed_known) const {
-  const WaterLine level = water_->fit(times_, nullptr);
-  const WaterLine sloped = water_->fit(times_, by_length);
-  if (!is_uniform(sloped)) return {};
+  const auto& [level, sloped, level_in_layer, sloped_in_layer] = lines_;
   if (is_speed_known && std::abs(level.constant) < least_offset * crossing_) return {};
-  if (is_speed_known && is_clearly_level(*water_, times_)) return level;
+  if (is_speed_known && is_clearly_level(lines_)) return level;
   const bool is_water = !is_speed_known || std::abs(sloped.slope * speed_) < most_speed_error;
   if (is_water && std::abs(sloped.constant) > least_offset * crossing_ &&
-      stands(sloped, water_->fit(times_, by_length, true)))
+      stands(sloped, sloped_in_layer))
     return sloped;
   return {};
 }
 
 std::optional<WaterLine> JointFit::sure_line(bool is_speed_known) const {
   const double tolerance = harmless * crossing_;
-
-  const WaterLine level = water_->fit(times_, nullptr);
-  const WaterLine in_layer = water_->fit(times_, nullptr, true);
-  const WaterLine sloped = water_->fit(times_, by_length);
-  const WaterLine sloped_in_layer = water_->fit(times_, by_length, true);
-  if (!is_uniform(sloped)) return {};
+  const auto& [level, sloped, in_layer, sloped_in_layer] = lines_;
   if (is_speed_known && in_layer.error < tolerance && agrees(level, in_layer, tolerance) &&
       agrees(level, sloped, tolerance) && agrees(level, sloped_in_layer, clear * tolerance))
     return level;
@@ -189,24 +158,18 @@ std::optional<WaterLine> JointFit::sure_line(bool is_speed_known) const {
   return {};
 }
 
-double JointFit::clear_loss_offset(const std::function<double(Index)>& loss) const {
-  const std::vector<double> losses = at_links(loss);
-  const WaterLine level = water_->fit(losses, nullptr);
-  return std::abs(level.constant) > least_decibels && is_clearly_level(*water_, losses)
-             ? level.constant
-             : 0;
+double JointFit::clear_loss_offset(const ValueAt& loss) const {
+  const WaterLines lines = water_.lines(values_at(seen_.links, loss));
+  const double offset = lines.level.constant;
+  return std::abs(offset) > least_decibels && is_clearly_level(lines) ? offset : 0;
 }
 
-std::pair<ElementTerms, WaterLine> JointFit::through_water(
-    const std::function<double(Index)>& value, double least) {
+std::pair<ElementTerms, WaterLine> JointFit::through_water(const ValueAt& value, double least) {
   const auto logarithm = +[](double length) { return std::log(length); };
-  const std::vector<double> values = at_links(value);
+  const std::vector<double> values = values_at(seen_.links, value);
   ElementTerms terms;
-  for (int round = 0; std::isfinite(least) && round < most_rounds; ++round) {
-    const ElementTerms before = std::exchange(terms, refit(values, terms, logarithm, least));
-    if (has_converged(before, terms)) break;
-  }
-  const WaterLine line = water_->fit(less(values, terms), logarithm);
+  if (std::isfinite(least)) alternate(values, logarithm, least, terms);
+  const WaterLine line = water_.fit(less(values, terms), logarithm);
   terms.constant = line.constant;
   return {std::move(terms), line};
 }

@@ -27,21 +27,18 @@ class JointFit {
   [[nodiscard]] std::optional<WaterLine> sure_line(bool is_speed_known) const;
 
   /// For losses against a water shot, by measurement: what all rays share, if they clearly do.
-  [[nodiscard]] double clear_loss_offset(const std::function<double(Index)>& loss) const;
+  [[nodiscard]] double clear_loss_offset(const ValueAt& loss) const;
 
   /// For values on no scale of their own, such as levels in dB: what the elements give through
   /// water, with its slope by the logarithm of the length. The line's error is infinite if unknown.
-  std::pair<ElementTerms, WaterLine> through_water(const std::function<double(Index)>& value,
-                                                   double least);
+  std::pair<ElementTerms, WaterLine> through_water(const ValueAt& value, double least);
 
  private:
   [[nodiscard]] std::vector<double> less(std::vector<double> values,
                                          const ElementTerms& terms) const;
-  [[nodiscard]] std::vector<double> at_links(const std::function<double(Index)>& value) const;
-  [[nodiscard]] bool is_uniform(const WaterLine& line) const;
   void find_water();
-  ElementTerms refit(const std::vector<double>& values, const ElementTerms& terms,
-                     double (*trend)(double), double least);
+  void alternate(const std::vector<double>& values, double (*trend)(double), double least,
+                 ElementTerms& terms);
 
   const ScanGeometry& geometry_;
   LinkValues seen_;
@@ -49,14 +46,11 @@ class JointFit {
   double crossing_;  ///< s, the time along a typical ray
   PilotImage pilot_;
   ElementTerms delays_;
-  std::vector<double> times_;  ///< the excesses, less those delays
-  std::optional<WaterRays> water_;
+  WaterRays water_;
+  WaterLines lines_;  ///< of the excesses less those delays
 };
 
 /// The links with a finite value: of a stack, those of the slice that is most like water.
-LinkValues links_to_fit(const ScanGeometry& geometry, const std::function<double(Index)>& value);
-
-/// In s, at `speed`.
-double crossing_time(std::span<const Link> links, double speed);
+LinkValues links_to_fit(const ScanGeometry& geometry, const ValueAt& value);
 
 }  // namespace recon

@@ -2,8 +2,7 @@
 
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/large_vector.hpp"
-#include "recon/calibration/calibrate.hpp"
-#include "recon/calibration/cycle_skips.hpp"
+#include "recon/calibration/pilot_image.hpp"
 #include "recon/picking/losses.hpp"
 #include "recon/picking/pick_traces.hpp"
 
@@ -33,12 +32,9 @@ Index next_gather(const ScanGeometry& geometry, Index at) {
 
 Index count_picked(const Scan& scan, std::span<const float> delays,
                    std::span<const TracePick> picks, const Observer& observer) {
-  Index picked = 0;
-  Index lost = 0;
-  for (std::size_t at = 0; at < picks.size(); ++at) {
-    picked += Index(!std::isnan(delays[at]));
-    lost += Index(std::isnan(picks[at].delay) && !std::isnan(picks[at].water_time));
-  }
+  const Index picked =
+      std::ranges::count_if(delays, [](float delay) { return !std::isnan(delay); });
+  const Index lost = std::ranges::count_if(picks, &TracePick::is_lost);
   if (picked == 0) {
     throw InputError(
         "{}: no trace holds a whole pulse where one is expected; check the positions, or raise "
@@ -52,6 +48,41 @@ Index count_picked(const Scan& scan, std::span<const float> delays,
                     lost));
   }
   return picked;
+}
+
+/// Moves a pick by whole periods if noise left its cycle in doubt, and an image of all picks then
+/// explains it. What many rays show is in that image, and so stays. Returns how many it moved.
+Index repair_skips(const ScanGeometry& geometry, std::span<const TracePick> picks, double period,
+                   std::span<float> delays) {
+  constexpr double voxels = 100'000;
+  constexpr Index rays = 65'536;
+  constexpr double least_share = 0.01;  // the solver's robust loss is enough for fewer
+  constexpr double most_misfit = 0.25;  // periods, after the move
+  const Index per_slice = std::ssize(delays) / std::max<Index>(1, std::ssize(geometry.slice_z));
+  const auto is_ambiguous = [](const TracePick& pick) {
+    return (pick.flags & pick_ambiguous) != 0;
+  };
+  Index repaired = 0;
+  for (Index first = 0; first < std::ssize(delays); first += per_slice) {
+    const Index in_doubt = std::ranges::count_if(picks.subspan(first, per_slice), is_ambiguous);
+    if (double(in_doubt) < least_share * double(per_slice)) continue;
+    std::vector<Link> links;
+    for (Index at = first; at < first + per_slice; ++at) {
+      if (std::isfinite(delays[at]))
+        links.push_back({at, geometry.pair(at % geometry.per_position()), geometry.length(at)});
+    }
+    if (links.empty()) continue;
+    const std::vector seen = values_at(links, [&](Index at) { return delays[at]; });
+    const std::vector expected = PilotImage(geometry, links, voxels, rays).explain(seen);
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      const double periods = (seen[i] - expected[i]) / period;
+      const double skipped = is_ambiguous(picks[links[i].at]) ? std::round(periods) : 0;
+      if (skipped == 0 || std::abs(periods - skipped) > most_misfit) continue;
+      delays[links[i].at] -= float(skipped * period);
+      ++repaired;
+    }
+  }
+  return repaired;
 }
 
 }  // namespace
@@ -125,9 +156,6 @@ CalibratedPicks interpret_picks(const Scan& scan, const PickPlan& plan,
       calibrate_picks(scan, plan.settings, readings.delay, picks, calibration, observer);
   warn_of_faults(calibration.faults, scan.geometry, observer);
   const ScanGeometry geometry = calibration.applied_to(scan.geometry);
-  for_each_measurement(geometry, [&](Index at, Pair pair) {
-    if (calibration.faults.leaves_out(pair)) readings.delay[at] = NAN;
-  });
   if (plan.settings.repair)
     report.repaired = repair_skips(geometry, picks, 1 / plan.frequency, readings.delay);
   if (has_losses) {

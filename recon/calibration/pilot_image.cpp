@@ -30,17 +30,12 @@ std::vector<double> PilotImage::explain(std::span<const double> values, double l
   if (!solver_) solver_.emplace(cpu, part_of(rays_, solved_), grid_, RaySettings{}, "tv");
   if (!to_all_ && std::ssize(solved_) < rays_.size()) to_all_ = ray_operator(cpu, rays_, grid_, {});
   std::vector<float> data(solved_.size());
-  std::ranges::transform(solved_, data.begin(), [&](int ray) { return float(values[ray]); });
+  std::ranges::transform(solved_, data.begin(),
+                         [&](int ray) { return std::isnan(values[ray]) ? 0 : float(values[ray]); });
   const Array<float> weights(cpu, std::vector(data.size(), 1.0F));
-  constexpr int iterations = 25;
-  constexpr double most_weight = 0.3;
-  const Array<float> image = solver_
-                                 ->solve({cpu, data}, weights,
-                                         {.iterations = iterations,
-                                          .bounds = {float(lowest)},
-                                          .most_weight = most_weight,
-                                          .is_final = false})
-                                 .image;
+  const SolverOptions quick{
+      .iterations = 25, .bounds = {float(lowest)}, .most_weight = 0.3, .is_final = false};
+  const Array<float> image = solver_->solve({cpu, data}, weights, quick).image;
 
   Array<float> integrals(cpu, rays_.size());
   (to_all_ ? *to_all_ : solver_->matrix()).apply(image, integrals);

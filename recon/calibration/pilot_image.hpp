@@ -12,7 +12,7 @@ class PilotImage {
   PilotImage(const ScanGeometry& geometry, std::span<const Link> links, double voxels, Index rays);
 
   /// Solves for an image of the links' values that is nowhere below `lowest`, and returns its
-  /// integral along each link.
+  /// integral along each link. NaN counts as 0.
   std::vector<double> explain(std::span<const double> values, double lowest = -INFINITY);
 
   /// The links, in the coordinates of the solve.

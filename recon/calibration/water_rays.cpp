@@ -34,9 +34,8 @@ struct Regression {
           std::max(least_scatter, robust_scatter(std::span(residuals.data(), residuals.size())));
       // At first only gross errors count as outliers, or a bare majority would outvote a slope.
       const double width = round < 2 ? std::max(scatter, residuals.cwiseAbs().mean()) : scatter;
-      const Eigen::VectorXd weights =
-          residuals.unaryExpr([&](double r) { return robust_weight(r, width); });
-      const Eigen::MatrixX3d weighted = weights.asDiagonal() * columns;
+      const auto weight = [&](double residual) { return robust_weight(residual, width); };
+      const Eigen::MatrixX3d weighted = residuals.unaryExpr(weight).eval().asDiagonal() * columns;
       Eigen::Matrix3d normal = weighted.transpose().lazyProduct(columns);
       normal.diagonal().tail<2>().array() += 1e-13 * normal(0, 0);
       covariance = normal.ldlt().solve(Eigen::Matrix3d::Identity());
@@ -50,31 +49,31 @@ struct Regression {
 
 WaterRays::WaterRays(const RaySet& rays, std::span<const double> times, double tolerance) {
   const RayStatistics whole = ray_statistics(rays);
-  const double longest = whole.longest;
-  const Point centre = whole.box.middle();
   std::vector<double> distances(rays.size());
   std::vector<double> ends;
   for (const Index row : spread_indices(rays.size(), 16384)) {
-    if (!(rays.length(row) > shortest_share * longest)) continue;
+    if (!(rays.length(row) > shortest_share * whole.longest)) continue;
     const Point way = rays.to(row) - rays.from(row);
-    const Point off = centre - rays.from(row);
+    const Point off = whole.box.middle() - rays.from(row);
     distances[row] = norm(off - dot(off, way) / dot(way, way) * way);
     ends.push_back(norm(off));
     rows_.push_back(row);
   }
-  const double reach = median(std::move(ends));
+  if (std::ssize(rows_) < 2 * fewest_rays) rows_.clear();
+  if (rows_.empty()) return;
   std::ranges::stable_sort(rows_, std::greater{}, [&](Index row) { return distances[row]; });
   const Index all = std::ssize(rows_);
   Eigen::MatrixX3d columns(all, 3);
-  Eigen::VectorXd values(all);
-  for (Index i = 0; i < all; ++i) {
-    columns.row(i) << 1, rays.length(rows_[i]) / longest, 0;
-    values[i] = times[rows_[i]];
-  }
+  for (Index i = 0; i < all; ++i) columns.row(i) << 1, rays.length(rows_[i]) / whole.longest, 0;
+  const Eigen::VectorXd values = Eigen::VectorXd::Map(times.data(), std::ssize(times))(rows_);
 
-  Index count = all < 2 * fewest_rays ? 0 : std::max(fewest_rays, all / 100);
-  while (count > 0 && count < all) {
-    const Regression line(columns.topRows(count), values.head(count), tolerance / 10);
+  // Groups of rays are added, from the outside in, while their median lies on the line so far.
+  Index count = std::max(fewest_rays, all / 100);
+  const auto fit_so_far = [&] {
+    return Regression(columns.topRows(count), values.head(count), tolerance / 10);
+  };
+  Regression line = fit_so_far();
+  while (count < all) {
     const Index more = std::min(all - count, std::max(fewest_rays, count / 4));
     const Eigen::VectorXd misses =
         values.segment(count, more) - columns.middleRows(count, more) * line.x;
@@ -85,18 +84,18 @@ WaterRays::WaterRays(const RaySet& rays, std::span<const double> times, double t
         most_misfit * std::sqrt(variance) + std::max(tolerance, line.scatter / 2))
       break;
     count += more;
+    line = fit_so_far();
   }
   // The last group may reach into the object.
-  if (count > 0) {
-    const Regression line(columns.topRows(count), values.head(count), tolerance / 10);
-    const auto misses = [&](Index i) {
-      return std::abs(values[i] - columns.row(i).dot(line.x)) > 2 * line.scatter;
-    };
-    while (count > fewest_rays && (misses(count - 1) || misses(count - 2))) --count;
-  }
+  const auto is_off = [&](Index i) {
+    return std::abs(values[i] - columns.row(i).dot(line.x)) > 2 * line.scatter;
+  };
+  while (count > fewest_rays && (is_off(count - 1) || is_off(count - 2))) --count;
   rows_.resize(count);
+  // The layer's ball ends midway between the outermost ray and the elements.
+  const double outermost = distances[rows_[0]];
+  const double radius = (outermost + std::max(median(ends), 1.05 * outermost)) / 2;
   for (const Index row : rows_) {
-    const double radius = (distances[rows_[0]] + std::max(reach, 1.05 * distances[rows_[0]])) / 2;
     lengths_.push_back(rays.length(row));
     chords_.push_back(std::sqrt(1 - std::pow(distances[row] / radius, 2)));
   }
@@ -106,18 +105,23 @@ WaterLine WaterRays::fit(std::span<const double> values, double (*trend)(double)
                          bool layer) const {
   Eigen::MatrixX3d columns(rows_.size(), 3);
   Eigen::VectorXd known(rows_.size());
-  const double unit = trend == nullptr || rows_.empty() ? 1 : std::abs(trend(lengths_[0])) + 1e-9;
   Index count = 0;
   for (std::size_t i = 0; i < rows_.size(); ++i) {
-    columns.row(count) << 1, trend != nullptr ? trend(lengths_[i]) / unit : 0,
-        layer ? chords_[i] : 0;
+    columns.row(count) << 1, trend != nullptr ? trend(lengths_[i]) : 0, layer ? chords_[i] : 0;
     known[count] = values[rows_[i]];
     count += Index(std::isfinite(known[count]));
   }
   if (count < fewest_rays) return {};
+  const double unit = columns.col(1).head(count).cwiseAbs().maxCoeff() + 1e-30;
+  columns.col(1).head(count) /= unit;
   const Regression line(columns.topRows(count), known.head(count),
                         rounding * known.head(count).cwiseAbs().mean() + 1e-30);
   return {line.x[0], line.x[1] / unit, std::sqrt(line.covariance(0, 0)), line.scatter};
+}
+
+WaterLines WaterRays::lines(std::span<const double> values) const {
+  return {fit(values, nullptr), fit(values, by_length), fit(values, nullptr, true),
+          fit(values, by_length, true)};
 }
 
 }  // namespace recon

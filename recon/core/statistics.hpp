@@ -32,8 +32,16 @@ std::vector<Index> sample_where(Index size, const Predicate& wanted) {
   }
 }
 
-/// The value that `fraction` of the others lie below; NaN when there are none.
+/// value(item) for each of the items.
+std::vector<double> mapped(const auto& items, const auto& value) {
+  std::vector<double> values(std::size(items));
+  std::ranges::transform(items, values.begin(), value);
+  return values;
+}
+
+/// The value that `fraction` of the others lie below. It skips NaN, and is NaN if none is left.
 inline double quantile(std::vector<double> values, double fraction) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
   if (values.empty()) return NAN;
   const auto at = values.begin() + std::lround(fraction * double(values.size() - 1));
   std::nth_element(values.begin(), at, values.end());
@@ -44,10 +52,8 @@ inline double median(std::vector<double> values) { return quantile(std::move(val
 
 /// Of a sample of values about zero: the standard deviation, but for outliers.
 inline double robust_scatter(std::span<const double> values) {
-  std::vector<double> sizes;
-  for (const Index i : spread_indices(std::ssize(values), 2048))
-    sizes.push_back(std::abs(values[i]));
-  return 1.4826 * median(std::move(sizes));
+  const auto size = [&](Index i) { return std::abs(values[i]); };
+  return 1.4826 * median(mapped(spread_indices(std::ssize(values), 2048), size));
 }
 
 /// Cauchy's weight, at the width that keeps 95% of the efficiency for normal noise.

@@ -2,25 +2,20 @@
 
 #include <numeric>
 
+#include "kernels/runtime/tasks.hpp"
+#include "recon/core/statistics.hpp"
+
 namespace recon {
-namespace {
-
-/// Each point's place along a line between two that are far apart.
-std::vector<double> places_along(std::span<const Point> points) {
-  std::vector<double> places(points.size());
-  if (points.empty()) return places;
-  const Point way =
-      std::ranges::max(points, {}, [&](Point p) { return norm(p - points[0]); }) - points[0];
-  const double length = norm(way);
-  for (std::size_t i = 0; length > 0 && i < points.size(); ++i)
-    places[i] = dot(points[i], way) / length;
-  return places;
-}
-
-}  // namespace
 
 std::vector<std::vector<Neighbour>> nearest_points(std::span<const Point> points, int count) {
-  const std::vector places = places_along(points);
+  if (points.empty()) return {};
+  // Sorted along a line between two that are far apart, each point need only search its own
+  // stretch.
+  const Point line =
+      std::ranges::max(points, {}, [&](Point p) { return norm(p - points[0]); }) - points[0];
+  const double length = norm(line);
+  const auto places =
+      mapped(points, [&](Point p) { return length > 0 ? dot(p, line) / length : 0; });
   std::vector<std::int32_t> order(points.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::int32_t i) { return places[i]; });

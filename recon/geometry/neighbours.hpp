@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "kernels/runtime/tasks.hpp"
 #include "recon/geometry/scan_geometry.hpp"
 
 namespace recon {
@@ -29,18 +28,6 @@ class PairIndex {
     const Row& row = rows_[pair.emitter];
     const auto column = std::size_t(pair.receiver - row.first_receiver);
     return column < row.slots.size() ? row.slots[column] : absent;
-  }
-
-  /// Calls visit(slot, pair) for all measurements of a position, on all threads.
-  template <class Visit>
-  void for_each(const Visit& visit) const {
-    constexpr Index piece = 8192;
-    const Index slots = geometry_.per_position();
-    run_tasks(ceil_div(slots, piece), [&](Index task) {
-      for (Index slot = task * piece; slot < std::min(slots, (task + 1) * piece); ++slot) {
-        visit(slot, geometry_.pair(slot));
-      }
-    });
   }
 
  private:

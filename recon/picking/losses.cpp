@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/large_vector.hpp"
 #include "recon/core/statistics.hpp"
+#include "recon/geometry/links.hpp"
 #include "recon/geometry/neighbours.hpp"
 
 namespace recon {
@@ -39,60 +40,39 @@ Tally tally(const TracePick& pick, float delay, const PickPlan& plan) {
           3 * per_hertz * float(plan.spread) * std::sqrt(pick.noise_ratio)};
 }
 
-/// Gaussian sums over the neighbouring receivers, and then over the neighbouring emitters.
+/// Gaussian sums over the measurements of one position.
 class Pool {
  public:
-  Pool(const ScanGeometry& geometry, double width)
-      : index_(geometry),
-        emitters_(shares(geometry.emitters, width)),
-        receivers_(shares(geometry.receivers, width)) {}
-
-  [[nodiscard]] const PairIndex& index() const { return index_; }
-
-  [[nodiscard]] Tally over_receivers(Pair pair, const auto& tally_at) const {
-    return sum(
-        receivers_[pair.receiver],
-        [&](int other) {
-          return Pair{pair.emitter, other};
-        },
-        tally_at);
-  }
-  [[nodiscard]] Tally over_emitters(Pair pair, const auto& tally_at) const {
-    return sum(
-        emitters_[pair.emitter],
-        [&](int other) {
-          return Pair{other, pair.receiver};
-        },
-        tally_at);
-  }
-
- private:
-  using Shares = std::vector<std::pair<int, float>>;
-
-  static std::vector<Shares> shares(std::span<const Point> points, double width) {
-    std::vector<Shares> all;
-    for (const std::vector<Neighbour>& list : nearest_points(points, 33)) {
-      Shares& own = all.emplace_back();
-      for (const auto [element, distance] : list) {
-        const double z = distance / width;
-        if (z < 2.6) own.emplace_back(element, std::exp(-z * z / 2));
+  Pool(const ScanGeometry& geometry, double width) : index_(geometry) {
+    constexpr int most_neighbours = 33;
+    constexpr double reach = 2.6;  // in widths
+    for (const Role role : roles) {
+      for (const auto& list : nearest_points(of_role(geometry, role), most_neighbours)) {
+        Shares& own = shares_[role].emplace_back();
+        for (const auto [element, distance] : list) {
+          const double z = distance / width;
+          if (z < reach) own.emplace_back(element, std::exp(-z * z / 2));
+        }
       }
     }
-    return all;
   }
 
-  [[nodiscard]] Tally sum(const Shares& near, const auto& pair_with, const auto& tally_at) const {
+  /// Over the pairs that have a neighbour in place of this one's emitter, or of its receiver.
+  [[nodiscard]] Tally over(Role role, Pair pair, const auto& tally_at) const {
     Tally total;
-    for (const auto& [element, share] : near) {
-      const Index slot = index_.find(pair_with(element));
+    for (const auto& [element, share] : shares_[role][element_of(pair, role)]) {
+      element_of(pair, role) = element;
+      const Index slot = index_.find(pair);
       if (slot != PairIndex::absent) total.add(tally_at(slot), share);
     }
     return total;
   }
 
+ private:
+  using Shares = std::vector<std::pair<int, float>>;
+
   PairIndex index_;
-  std::vector<Shares> emitters_;
-  std::vector<Shares> receivers_;
+  std::array<std::vector<Shares>, 2> shares_;  ///< by role and element
 };
 
 /// Mean absolute values over a sample of the rays, in dB.
@@ -121,9 +101,9 @@ Evidence gather_evidence(const ScanGeometry& geometry, const Pool& pool, const a
     const Tally own = tally_at(at);
     if (own.weight == 0) continue;
     const Index slot = at % geometry.per_position();
-    const Tally zone = pool.over_emitters(geometry.pair(slot), [&](Index row) {
-      return pool.over_receivers(geometry.pair(row),
-                                 [&](Index i) { return tally_at(at - slot + i); });
+    const Tally zone = pool.over(as_emitter, geometry.pair(slot), [&](Index row) {
+      return pool.over(as_receiver, geometry.pair(row),
+                       [&](Index i) { return tally_at(at - slot + i); });
     });
     sums.loss += std::abs(zone.by_energy());
     sums.energy_scatter += std::abs(own.by_energy() - zone.by_energy());
@@ -135,9 +115,8 @@ Evidence gather_evidence(const ScanGeometry& geometry, const Pool& pool, const a
 }
 
 double fresnel_width(const ScanGeometry& geometry, const PickPlan& plan) {
-  std::vector<double> lengths;
-  for (const Index at : spread_indices(geometry.per_position(), 1024))
-    lengths.push_back(geometry.length(at));
+  const std::vector lengths = mapped(spread_indices(geometry.per_position(), 1024),
+                                     [&](Index at) { return geometry.length(at); });
   return std::sqrt(quantile(lengths, 0.75) * plan.speed / plan.frequency);
 }
 
@@ -149,22 +128,24 @@ void estimate_losses(const ScanGeometry& geometry, const PickPlan& plan,
   const Pool pool(geometry, 0.3 * fresnel_width(geometry, plan));
   const Evidence evidence = gather_evidence(geometry, pool, tally_at);
   const double error = plan.settings.pool_losses ? evidence.relative_error() : 0;
-  const auto pooled_share = float(std::clamp((error - 0.15) / 0.15, 0.0, 1.0));
+  constexpr double tolerable = 0.15;  // pooling begins at this error, and is complete at twice it
+  const auto pooled_share = float(std::clamp(error / tolerable - 1, 0.0, 1.0));
   const auto shift_share = float(evidence.share_of_shift());
   readings.loss_scatter = pooled_share * error;
   readings.loss = large_vector<float>(std::ssize(picks), NAN);
 
+  const ScanGeometry position = one_position(geometry);
   std::vector<Tally> rows(pooled_share > 0 ? geometry.per_position() : 0);
   for (Index first = 0; first < std::ssize(picks); first += geometry.per_position()) {
     if (pooled_share > 0) {
-      pool.index().for_each([&](Index slot, Pair pair) {
-        rows[slot] = pool.over_receivers(pair, [&](Index i) { return tally_at(first + i); });
+      for_each_measurement(position, [&](Index slot, Pair pair) {
+        rows[slot] = pool.over(as_receiver, pair, [&](Index i) { return tally_at(first + i); });
       });
     }
-    pool.index().for_each([&](Index slot, Pair pair) {
+    for_each_measurement(position, [&](Index slot, Pair pair) {
       float& loss = readings.loss[first + slot] = tally_at(first + slot).by_energy();
       if (pooled_share == 0) return;
-      const Tally zone = pool.over_emitters(pair, [&](Index i) { return rows[i]; });
+      const Tally zone = pool.over(as_emitter, pair, [&](Index i) { return rows[i]; });
       loss =
           std::lerp(loss, std::lerp(zone.by_energy(), zone.by_shift(), shift_share), pooled_share);
     });

@@ -2,7 +2,6 @@
 
 #include "kernels/signals/detect.hpp"
 #include "recon/core/statistics.hpp"
-#include "recon/picking/spectrum.hpp"
 #include "recon/picking/trace_sample.hpp"
 #include "recon/scan/reference_medium.hpp"
 
@@ -68,10 +67,13 @@ Band choose_band(Spectrum spectrum, const PickSettings& settings, double rate) {
 }
 
 /// Both scans are treated alike, whichever of them is clipped or has spikes.
-void allow_for(const TraceSample& sample, PickPlan& plan) {
-  plan.limits = {std::fmin(plan.limits.low, sample.limits().low),
-                 std::fmax(plan.limits.high, sample.limits().high)};
-  plan.has_spikes |= sample.had_spikes();
+TraceSample take_sample(const TraceSource& source, const ScanGeometry& geometry, PickPlan& plan) {
+  TraceSample sample(source, geometry);
+  if (sample.size() == 0) refuse_silence(source);
+  plan.limits = {std::fmin(plan.limits.low, sample.limits.low),
+                 std::fmax(plan.limits.high, sample.limits.high)};
+  plan.has_spikes |= sample.had_spikes;
+  return sample;
 }
 
 /// A pulse of a sample.
@@ -84,14 +86,13 @@ struct Sighting {
 };
 
 std::vector<Sighting> sight(const TraceSample& sample, const AnalysedWindows& analysed) {
-  const TraceFormat& format = sample.format();
   std::vector<Sighting> sightings;
   for (Index row = 0; row < sample.size(); ++row) {
     const Arrival arrival = analysed.arrivals.data()[row];
     if (!arrival.found) continue;
-    sightings.push_back({row, sample.lengths()[row],
-                         format.start_time + arrival.rise / format.sampling_rate, arrival,
-                         analysed.clipped.data()[row] != 0});
+    const double time = sample.format.start_time + arrival.rise / sample.format.sampling_rate;
+    const bool clipped = analysed.clipped.data()[row] != 0;
+    sightings.push_back({row, sample.lengths[row], time, arrival, clipped});
   }
   std::ranges::stable_sort(sightings, {}, &Sighting::length);
   return sightings;
@@ -111,34 +112,26 @@ double fit_speed(const std::vector<Sighting>& sightings) {
 }
 
 std::vector<double> offsets(const std::vector<Sighting>& sightings, double speed) {
-  std::vector<double> values(sightings.size());
-  std::ranges::transform(sightings, values.begin(),
-                         [&](const Sighting& seen) { return seen.time - seen.length / speed; });
-  return values;
-}
-
-/// Whether the speed explains most of how the pulses' times vary.
-bool explains_times(const std::vector<Sighting>& sightings, double speed) {
-  const auto range = [&](double at) {
-    const std::vector values = offsets(sightings, at);
-    return quantile(values, 0.85) - quantile(values, 0.15);
-  };
-  return speed > 0 && range(speed) < 0.5 * range(HUGE_VAL);
+  return mapped(sightings, [&](const Sighting& seen) { return seen.time - seen.length / speed; });
 }
 
 double choose_speed(const Scan& scan, const std::vector<Sighting>& sightings, double stated) {
   const double fitted = fit_speed(sightings);
-  if (std::isnan(fitted) && stated > 0) return stated;
   if (std::isnan(fitted)) {
+    if (stated > 0) return stated;
     throw InputError(
         "{}: the rays are too few or too alike to fit the medium's speed; add "
         "/reference/sound_speed, or /temperature for water",
         scan.name);
   }
-  const double expected = stated > 0 ? stated : fitted;
-  if (fitted > 0 && std::isfinite(fitted) && std::abs(std::log(fitted / expected)) < 0.5)
-    return fitted;
-  if (!explains_times(sightings, fitted)) {
+  constexpr double most_log_ratio = 0.5;  // no object changes the speed by more
+  if (std::abs(std::log(fitted / (stated > 0 ? stated : fitted))) < most_log_ratio) return fitted;
+  // A true speed explains most of how the pulses' times vary.
+  const auto range_at = [&](double speed) {
+    const std::vector values = offsets(sightings, speed);
+    return quantile(values, 0.85) - quantile(values, 0.15);
+  };
+  if (!(fitted > 0 && range_at(fitted) < range_at(INFINITY) / 2)) {
     throw InputError(
         "{}: the traces' first pulses do not come later as the rays get longer; if spikes or other "
         "interference pass for pulses, raise picking.threshold or narrow picking.band, and "
@@ -161,19 +154,15 @@ Sighting typical(std::vector<Sighting> sightings) {
   return sightings[sightings.size() / 2];
 }
 
-/// How far from its peak, forwards or backwards, a pulse keeps a share of its power.
-int last_above(Analytic z, int samples, const Arrival& arrival, float share, int way) {
-  int t = arrival.peak;
-  while (t + way >= 0 && t + way < samples && z.power(t + way) > share * arrival.power) t += way;
-  return t;
-}
-
 void adopt_model(const AnalysedWindows& analysed, int samples, const Sighting& seen,
                  PickPlan& plan) {
   const Analytic z = Analytic{analysed.re.data(), analysed.im.data()}.from(seen.row * samples);
   Arrival arrival = seen.arrival;
+  // How far from its peak, forwards or backwards, the pulse keeps a share of its power.
   const auto edge = [&](float share, int way) {
-    return last_above(z, samples, arrival, share, way);
+    int t = arrival.peak;
+    while (t + way >= 0 && t + way < samples && z.power(t + way) > share * arrival.power) t += way;
+    return t;
   };
   const int fall = edge(0.25, 1);
   const bool rings = edge(0.016, 1) - fall > 2 * (edge(0.25, -1) - edge(0.016, -1)) + 1;
@@ -249,14 +238,12 @@ PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
   const TraceSource& source = water ? *water : *object;
   const int samples = source.format().samples;
   const double stated_speed = stated_reference(scan).shot_speed;
-  const TraceSample sample(source, scan.geometry);
-  if (sample.size() == 0) refuse_silence(source);
 
   PickPlan plan{.settings = settings, .rate = source.format().sampling_rate};
-  allow_for(sample, plan);
+  const TraceSample sample = take_sample(source, scan.geometry, plan);
   if (settings.matched_filter) plan.code = trimmed_code(excitation);
   plan.blank = settings.blank ? *settings.blank : sample.end_of_crosstalk(stated_speed);
-  const Spectrum spectrum = find_spectrum(sample.cleaned(plan), samples);
+  const Spectrum spectrum = sample.spectrum(plan);
   if (!(spectrum.centre > 0)) refuse_silence(source);
   plan.band = choose_band(spectrum, settings, plan.rate);
   plan.width = std::max(3, int(0.3 / spectrum.spread));  // as for a Gaussian pulse
@@ -275,12 +262,10 @@ PickPlan plan_picking(const Scan& scan, const PickSettings& settings) {
   adopt_model(analysed, samples, typical(in_water), plan);
 
   if (water) {
-    const TraceSample through_object(*object, scan.geometry);
-    if (through_object.size() == 0) refuse_silence(*object);
-    allow_for(through_object, plan);
+    const TraceSample through_object = take_sample(*object, scan.geometry, plan);
     in_object = sight(through_object, through_object.analyse(plan));
   }
-  const double longest = std::ranges::max(sample.lengths());
+  const double longest = std::ranges::max(sample.lengths);
   size_windows(settings.max_delay.value_or(largest_delay(in_object, longest, plan)),
                std::max(samples, object->format().samples), plan);
   return plan;

@@ -5,8 +5,6 @@
 #include "imaging/blend.hpp"
 #include "imaging/stereo.hpp"
 #include "kernels/signals/compare.hpp"
-#include "kernels/signals/despike.hpp"
-#include "kernels/signals/first_break.hpp"
 #include "kernels/signals/level.hpp"
 
 namespace recon {
@@ -38,12 +36,26 @@ WindowsView view(const Windows& raw, const AnalysedWindows& analysed) {
           raw.format.start_time * raw.format.sampling_rate};
 }
 
-/// Unlike the traces themselves, it has no cycles for the stereo matcher to skip.
-Array<float> envelope(const AnalysedWindows& windows) {
-  Array<float> values(windows.re.device(), windows.re.size());
-  for_each(values.device(), values.size(),
-           Envelope{{windows.re.data(), windows.im.data()}, values.data()});
-  return values;
+Array<float> match_frames(const AnalysedWindows& object, const AnalysedWindows& water,
+                          const PickPlan& plan) {
+  const FrameShape shape{1, int(object.arrivals.size()), plan.columns};
+  // Unlike the traces themselves, it has no cycles for the stereo matcher to skip.
+  const auto envelope = [](const AnalysedWindows& of) {
+    Array<float> values(of.re.device(), of.re.size());
+    for_each(values.device(), values.size(), Envelope{{of.re.data(), of.im.data()}, values.data()});
+    return values;
+  };
+  const int reach = std::min(plan.max_delay, plan.columns / 2 - 1);
+  // Echoes differ between the shots, so the two views need not agree outside the pulse.
+  return match_stereo(as_frames(envelope(object), shape), as_frames(envelope(water), shape),
+                      {.min_disparity = -reach,
+                       .max_disparity = reach,
+                       .prefilter = Prefilter::rows,
+                       .window_columns = std::min(255, 2 * plan.width + 1),
+                       .window_rows = plan.settings.stereo_rows,
+                       .check = false,
+                       .median = false})
+      .left;
 }
 
 }  // namespace
@@ -118,27 +130,11 @@ AnalysedWindows WindowPicker::analyse(const Windows& windows) const {
   return out;
 }
 
-Array<float> WindowPicker::match_frames(const AnalysedWindows& object,
-                                        const AnalysedWindows& water) const {
-  const FrameShape shape{1, int(object.arrivals.size()), plan_.columns};
-  const int reach = std::min(plan_.max_delay, plan_.columns / 2 - 1);
-  // Echoes differ between the shots, so the two views need not agree outside the pulse.
-  return match_stereo(as_frames(envelope(object), shape), as_frames(envelope(water), shape),
-                      {.min_disparity = -reach,
-                       .max_disparity = reach,
-                       .prefilter = Prefilter::rows,
-                       .window_columns = std::min(255, 2 * plan_.width + 1),
-                       .window_rows = plan_.settings.stereo_rows,
-                       .check = false,
-                       .median = false})
-      .left;
-}
-
 Array<TracePick> WindowPicker::pick(const Windows& object, const Windows* water) const {
   const AnalysedWindows in_object = analyse(object);
   const AnalysedWindows in_water = water != nullptr ? analyse(*water) : AnalysedWindows{};
   Array<float> disparity;
-  if (plan_.settings.picker == Picker::stereo) disparity = match_frames(in_object, in_water);
+  if (plan_.settings.picker == Picker::stereo) disparity = match_frames(in_object, in_water, plan_);
 
   Array<TracePick> picks(device_, object.gates.size());
   thread_group::for_each_trace(

@@ -37,9 +37,6 @@ class WindowPicker {
   [[nodiscard]] Array<TracePick> pick(const Windows& object, const Windows* water) const;
 
  private:
-  [[nodiscard]] Array<float> match_frames(const AnalysedWindows& object,
-                                          const AnalysedWindows& water) const;
-
   Device device_;
   const PickPlan& plan_;
   std::optional<Filter> matched_;

@@ -9,7 +9,6 @@
 #include "io/hdf5/hdf5.hpp"
 #include "recon/calibration/pick_and_calibrate.hpp"
 #include "recon/core/statistics.hpp"
-#include "recon/picking/batches.hpp"
 #include "recon/picking/pick_traces.hpp"
 
 namespace recon {
@@ -79,9 +78,12 @@ void run(const std::string& path, const std::filesystem::path& folder) {
   fmt::print("survey_s {:.3f}\n", median_seconds(3, [&] { plan = plan_picking(scan, {}); }));
 
   Batch batch;
-  Batcher(scan.geometry, plan, scan.geometry.per_position() / 2, scan.geometry.per_position())
-      .next(batch);
-  const Index pairs = std::ssize(batch.pairs);
+  const Index middle = scan.geometry.per_position() / 2;
+  const Index pairs = std::min<Index>(middle, (3 << 20) / plan.columns);  // as pick_traces takes
+  for (Index row = 0; row < pairs; ++row) {
+    batch.pairs.push_back(middle + row);
+    batch.traces.push_back({middle + row, row});
+  }
   std::array<HostWindows, 2> shots;
   shots[0].cut(*scan.signals.object, scan.geometry, plan, batch);
   shots[1].cut(*scan.signals.water, scan.geometry, plan, batch);

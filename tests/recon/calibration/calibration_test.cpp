@@ -95,6 +95,19 @@ TEST(Calibration, DoesNotMoveElementsByNoise) {
   EXPECT_EQ(ring.scan.geometry.emitters, ring_array(FaultyRing::size, 0.11).emitters);
 }
 
+TEST(Calibration, DoesNotMoveElementsThatFaceOnlyEachOther) {
+  const ScanGeometry ring = ring_array(48, 0.1);
+  Scan scan{.geometry = ring, .reference_speed = 1500};
+  std::mt19937 random(7);
+  for (int i = 0; i < 30 * 48; ++i) {
+    scan.geometry.pairs.push_back({i % 48, (i + 24) % 48});
+    scan.readings.tof.push_back(float(0.2 / 1500 + 20e-9 * std::normal_distribution()(random)));
+  }
+  scan.readings.reference_tof = scan.readings.tof;
+  pick(scan);
+  EXPECT_EQ(scan.geometry.emitters, ring.emitters);
+}
+
 const ScanGeometry small_ring = ring_array(24, 0.04);
 constexpr TraceFormat format{.samples = 640, .sampling_rate = 10e6, .start_time = -1e-6};
 
