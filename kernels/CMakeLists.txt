@@ -39,6 +39,11 @@ else()
   endif()
 endif()
 
+if(RECON_SANITIZE) # tracking the scope of every temporary Pack would make steps four times as slow
+  set_source_files_properties(waves/step.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                              COMPILE_OPTIONS -fno-sanitize-address-use-after-scope)
+endif()
+
 target_compile_definitions(recon_kernels PRIVATE RECON_HAS_OPENCL=$<BOOL:${RECON_HAS_OPENCL}>)
 if(RECON_HAS_OPENCL)
   include(opencl/embed.cmake)

@@ -97,8 +97,8 @@ struct PerTrace {
 
 /// Runs body(trace) on one thread group for each trace.
 template <class Body>
-void for_each_trace(Device device, Index traces, const Body& body) {
-  for_each(device, device.is_cuda() ? traces * cuda_threads : traces, PerTrace<Body>{body}, 128);
+void for_each_trace(Device device, Index traces, const Body& body, Index grain = 128) {
+  for_each(device, device.is_cuda() ? traces * cuda_threads : traces, PerTrace<Body>{body}, grain);
 }
 
 }  // namespace recon::thread_group
