@@ -28,6 +28,8 @@ class Console {
 
   std::chrono::steady_clock::time_point drawn_at_;
   bool drawn_ = false;
+  std::string stage_;
+  std::chrono::steady_clock::time_point stage_began_;
 };
 
 /// Prints each missed limit, and gives the exit status that follows.

@@ -1,10 +1,12 @@
 #include "apps/config_options.hpp"
 #include "apps/console.hpp"
+#include "apps/launcher.hpp"
 #include "io/config/simulation_config.hpp"
 #include "io/files/scan_file.hpp"
+#include "io/job/job.hpp"
 #include "io/outputs/file_kinds.hpp"
 #include "io/report/summary.hpp"
-#include "recon/core/context.hpp"
+#include "recon/pipeline.hpp"
 
 namespace recon {
 namespace {
@@ -18,15 +20,21 @@ std::string describe(const Scan& scan) {
                      scan.readings.loss.empty() ? "" : " and losses");
 }
 
-ExitStatus run(const ConfigOptions& options, const std::string& device) {
+ExitStatus run(const ConfigOptions& options) {
+  Communicator& communicator = join_ranks();
   Stopwatch stopwatch;
-  SimulationConfig config = read_simulation_config(options.load());
-  if (config.simulation.bent && !device.empty()) config.simulation.bent->device = device;
-  const OutputFile output =
-      OutputFile(config.output, config.array.files(options.file)).of_kind(simulated_scan_kind);
+  const SimulationConfig config = read_simulation_config(options.load());
+  require_one_job(config.output, communicator);
+  const OutputFile output = OutputFile(config.output, config.files).of_kind(simulated_scan_kind);
   Console console;
-  const Scan scan = simulate(config.simulation, console.observer(config.output));
+  const Context context =
+      context_for(config.resources, console.observer(config.output), communicator);
+  // Straight rays need no device, but a wrong name is refused all the same.
+  std::ignore = context.device_for(0);
+  const Scan scan = simulate(config.simulation, context);
   console.erase_bar();
+  if (!communicator.is_root()) return ExitStatus::done;
+
   stopwatch.lap("simulate");
   write_scan(output, scan);
   stopwatch.lap("write");
@@ -40,20 +48,15 @@ ExitStatus run(const ConfigOptions& options, const std::string& device) {
 Action simulate_command(Arguments& arguments) {
   const auto options = std::make_shared<ConfigOptions>();
   options->declare(arguments);
-  arguments.optional("--device", &options->device,
-                     "auto, cpu or cuda[:N], for bent rays; straight ones run on the CPU");
+  options->declare_device(arguments);
   arguments.footer(R"(A config needs only `output`:
   output: scan.h5
-  array: {shape: ring, elements: 256, radius: 110 mm}  # or shape: bowl, or file: other.h5
-  phantom: {kind: breast}  # or shepp_logan, resolution, or a list of `ellipsoids`
-  rays: {model: straight}  # or bent
+  array: {shape: ring, elements: 256, radius: 110 mm}  # or bowl, linear, opposed; or file: other.h5
+  phantom: {kind: breast}  # or anatomical_breast, limb, shepp_logan, resolution; or map: FILE
+  rays: {model: straight}  # or bent; or waves, for A-scans from the wave equation
   noise: {time: 20 ns, outliers: 0.01, seed: 1}
   signals: {noise: 10, faults: {dead: [3], delay: 50 ns}}  # A-scans in place of times)");
-  return [options] {
-    const std::string device = std::exchange(options->device, {});
-    if (!device.empty()) std::ignore = Context{device}.device_for(0);
-    return run(*options, device);
-  };
+  return [options] { return run(*options); };
 }
 
 }  // namespace recon

@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "kernels/runtime/array.hpp"
+#include "recon/core/observer.hpp"
 
 // The package's Python files give these bindings their public form.
 
@@ -72,7 +73,23 @@ nb::object to_numpy(std::vector<T> values, const std::vector<Index>& shape) {
   return nb::cast(nb::ndarray<nb::numpy, T>(kept->data(), sizes.size(), sizes.data(), owner));
 }
 
+/// Valid while the two callables are. Each report of progress also lets Ctrl-C in.
+inline Observer observer_for(nb::handle progress, nb::handle warn) {
+  return {[progress](std::string_view stage, double fraction) {
+            restore_current_device();
+            const nb::gil_scoped_acquire acquired;
+            if (PyErr_CheckSignals() != 0) throw nb::python_error();
+            if (!progress.is_none()) progress(std::string(stage), fraction);
+          },
+          [warn](const std::string& message) {
+            restore_current_device();
+            const nb::gil_scoped_acquire acquired;
+            warn(message);
+          }};
+}
+
 void bind_scans(nb::module_& module);
+void bind_simulation(nb::module_& module);
 void bind_rays(nb::module_& module);
 void bind_imaging(nb::module_& module);
 

@@ -12,6 +12,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
     return names;
   });
   python::bind_scans(module);
+  python::bind_simulation(module);
   python::bind_rays(module);
   python::bind_imaging(module);
 }

@@ -2,7 +2,6 @@
 #include <nanobind/stl/tuple.h>
 
 #include "apps/python/bindings.hpp"
-#include "io/config/simulation_config.hpp"
 #include "io/files/result_file.hpp"
 #include "io/files/scan_file.hpp"
 #include "io/hdf5/hdf5.hpp"
@@ -89,21 +88,6 @@ nb::object dataset_written_by(const std::string& name, const Write& write) {
   if (type == hdf5::number_type<std::int16_t>) return read(std::int16_t{});
   if (!type.is_float) return read(std::int64_t{});
   return type.bytes == sizeof(float) ? read(float{}) : read(double{});
-}
-
-/// Valid while the two callables are. Each report of progress also lets Ctrl-C in.
-Observer observer_for(nb::handle progress, nb::handle warn) {
-  return {[progress](std::string_view stage, double fraction) {
-            restore_current_device();
-            const nb::gil_scoped_acquire acquired;
-            if (PyErr_CheckSignals() != 0) throw nb::python_error();
-            if (!progress.is_none()) progress(std::string(stage), fraction);
-          },
-          [warn](const std::string& message) {
-            restore_current_device();
-            const nb::gil_scoped_acquire acquired;
-            warn(message);
-          }};
 }
 
 struct Solved {
@@ -225,12 +209,6 @@ void bind_scans(nb::module_& module) {
   module.def("scan_from", scan_from)
       .def(
           "read_scan", [](const std::string& path) { return read_scan(Input{path}); }, released)
-      .def(
-          "simulate",
-          [](const Overrides& overrides) {
-            return simulate(read_simulation(Setting::load({}, overrides)));
-          },
-          released)
       .def("pick", pick_scan, nb::arg(), nb::arg(), any, any)
       .def("solve_scan", solve_scan, nb::arg(), nb::arg(), any, any)
       .def("solve_config", solve_config, nb::arg(), nb::arg(), any, any);

@@ -150,14 +150,18 @@ Limits read_limits(const Setting& root) {
   return limits;
 }
 
-Settings read_settings(const Setting& root) {
-  Settings settings;
+void read_resources(const Setting& root, Settings& settings) {
   if (root["device"]) settings.device = root["device"].text();
   if (const Setting limit = root["memory_limit"]; limit.is_fixed()) {
     if (limit.positive(Quantity::bytes) < 1000)
       limit.refuse("a bare number is in bytes, so write the unit, as in `4 GB`");
     settings.memory_limit = std::size_t(std::min(1e18, limit.positive(Quantity::bytes)));
   }
+}
+
+Settings read_settings(const Setting& root) {
+  Settings settings;
+  read_resources(root, settings);
   settings.picking = read_picking(root["picking"]);
   settings.grid = read_grid(root["grid"]);
   settings.rays = read_rays(root["rays"]);

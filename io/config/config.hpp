@@ -34,6 +34,9 @@ std::filesystem::path read_hdf5_output(const Setting& setting);
 /// Only the keys of such a config that say how to compute.
 Settings read_settings(const Setting& root);
 
+/// Only `device` and `memory_limit`.
+void read_resources(const Setting& root, Settings& settings);
+
 /// Only the `validate` section of such a config.
 Limits read_limits(const Setting& root);
 

@@ -40,38 +40,12 @@ Mapping read_section(const Setting& section, const PartKind& kind) {
     if (std::string_view(kind.key).ends_with(number.part)) keys.emplace_back(number.name);
   }
   section.allow(keys);
-  Mapping mapping;
-  if (section["file"]) mapping.file = section["file"].path();
-  if (section["name"]) mapping.name = section["name"].text();
-  if (section["axes"].is_fixed()) mapping.notes.axes = read_axes(section["axes"]);
-  if (const Setting units = section["units"]) {
-    mapping.notes.units = units.text();
-    if (!find_unit(kind.quantity, units.text())) {
-      units.refuse(
-          fmt::format("unknown unit '{}'; use one of {}", units.text(), unit_names(kind.quantity)));
-    }
-  }
+  Mapping mapping = read_array_keys(section, kind);
   for (const NumberKey& number : number_keys) {
     const Setting value = section[number.name];
     if (!value) continue;
     mapping.notes.numbers[number.name] =
         number.quantity == Quantity::plain ? value.integer(0, 1) : value.number(number.quantity);
-  }
-  return mapping;
-}
-
-Mapping read_mapping(const Setting& setting, const PartKind& kind) {
-  if (setting.is_section()) return read_section(setting, kind);
-  Mapping mapping;
-  if (setting.is_list() && kind.form == PartForm::list) {
-    for (const Setting& item : setting.items())
-      mapping.values.push_back(item.number(kind.quantity));
-  } else if (kind.form == PartForm::scalar && setting.text().find_first_of("+-.0123456789") == 0) {
-    mapping.values = {setting.number(kind.quantity)};
-  } else if (setting.is_list()) {
-    setting.refuse("name one array; save separate lists as the columns of one");
-  } else {
-    mapping.name = setting.text();
   }
   return mapping;
 }
@@ -110,6 +84,37 @@ std::string mapping_config(const Mapping& mapping, const PartKind& kind) {
 }
 
 }  // namespace
+
+Mapping read_array_keys(const Setting& section, const PartKind& kind) {
+  Mapping mapping;
+  if (section["file"]) mapping.file = section["file"].path();
+  if (section["name"]) mapping.name = section["name"].text();
+  if (section["axes"].is_fixed()) mapping.notes.axes = read_axes(section["axes"]);
+  if (const Setting units = section["units"]) {
+    mapping.notes.units = units.text();
+    if (!find_unit(kind.quantity, units.text())) {
+      units.refuse(
+          fmt::format("unknown unit '{}'; use one of {}", units.text(), unit_names(kind.quantity)));
+    }
+  }
+  return mapping;
+}
+
+Mapping read_mapping(const Setting& setting, const PartKind& kind) {
+  if (setting.is_section()) return read_section(setting, kind);
+  Mapping mapping;
+  if (setting.is_list() && kind.form == PartForm::list) {
+    for (const Setting& item : setting.items())
+      mapping.values.push_back(item.number(kind.quantity));
+  } else if (kind.form == PartForm::scalar && setting.text().find_first_of("+-.0123456789") == 0) {
+    mapping.values = {setting.number(kind.quantity)};
+  } else if (setting.is_list()) {
+    setting.refuse("name one array; save separate lists as the columns of one");
+  } else {
+    mapping.name = setting.text();
+  }
+  return mapping;
+}
 
 Input read_input(const Setting& setting, const std::filesystem::path& default_file) {
   if (!setting.is_section()) return {setting.path()};

@@ -1,143 +1,22 @@
 #include "io/config/simulation_config.hpp"
 
-#include <numbers>
+#include <fmt/core.h>
 
+#include "io/arrays/array_file.hpp"
+#include "io/config/array_config.hpp"
 #include "io/config/config.hpp"
 #include "io/config/input_config.hpp"
-#include "io/files/scan_file.hpp"
+#include "io/config/phantom_config.hpp"
 #include "recon/scan/reference_medium.hpp"
-#include "recon/simulation/arrays.hpp"
-#include "recon/simulation/catalogue.hpp"
 
 namespace recon {
 namespace {
 
-constexpr double full_turn = 2 * std::numbers::pi;
-constexpr int most_elements = 20'000;
-constexpr int most_shots = 10'000;
+/// Hz. At the rays' default, a scan of waves would take sixteen times as long.
+constexpr double wave_frequency = 1e6;
 
-int count_or(const Setting& setting, int fallback) {
-  return setting ? setting.integer(2, most_elements) : fallback;
-}
-
-double length_or(const Setting& setting, double fallback) {
-  return setting ? setting.positive(Quantity::length) : fallback;
-}
-
-std::vector<Setting> coordinates(const Setting& list) {
-  std::vector<Setting> items = list.items();
-  if (items.size() != 2 && items.size() != 3) list.refuse("expected 2 or 3 numbers");
-  return items;
-}
-
-Point read_position(const Setting& list) {
-  Point point;
-  for (int axis = 0; const Setting& item : coordinates(list))
-    point.at(axis++) = item.number(Quantity::length);
-  return point;
-}
-
-void add_movement(const Setting& array, ScanGeometry& geometry) {
-  const Setting poses = array["poses"];
-  const Setting slices = array["slices"];
-  if (!poses && !slices) return;
-  if ((poses && slices) || geometry.has_position_axis()) {
-    array.refuse("the array may move in one way only: by poses, by slices, or as its file says");
-  }
-  if (poses) {
-    poses.allow({"count", "turn", "lift"});
-    geometry.poses = screw_poses(poses["count"].integer(1, most_shots),
-                                 poses["turn"] ? poses["turn"].number(Quantity::angle) : 0,
-                                 poses["lift"] ? poses["lift"].number(Quantity::length) : 0);
-    return;
-  }
-  slices.allow({"count", "step"});
-  if (Layout(geometry).map_dimensions() != 2)
-    slices.refuse("needs a flat array; move this one by poses");
-  const int count = slices["count"].integer(1, most_shots);
-  const double step = slices["step"].positive(Quantity::length);
-  for (int i = 0; i < count; ++i) geometry.slice_z.push_back((i - 0.5 * (count - 1)) * step);
-}
-
-ScanGeometry read_array(const Setting& array) {
-  array.allow(
-      {"shape", "file", "elements", "emitters", "receivers", "radius", "fan", "poses", "slices"});
-  ScanGeometry geometry;
-  double fan = full_turn;
-  if (array["file"]) {
-    array.allow({"file", "fan", "poses", "slices"});
-    geometry = read_scan_geometry(read_input(array["file"]));
-  } else if (array["shape"] && array["shape"].choice({"ring", "bowl"}) == "bowl") {
-    array.allow({"shape", "emitters", "receivers", "radius", "fan", "poses"});
-    geometry = bowl_array(count_or(array["emitters"], 400), count_or(array["receivers"], 900),
-                          length_or(array["radius"], 0.13));
-    fan = full_turn * 190 / 360;
-  } else {
-    array.allow({"shape", "elements", "radius", "fan", "poses", "slices"});
-    geometry = ring_array(count_or(array["elements"], 256), length_or(array["radius"], 0.11));
-    fan = full_turn * 270 / 360;
-  }
-  if (array["fan"]) fan = array["fan"].positive(Quantity::angle);
-  if (fan < full_turn - 1e-9) {
-    geometry.pairs = facing_pairs(geometry, fan);
-    if (geometry.pairs.empty())
-      array["fan"].refuse("holds no receiver; widen it (it is in degrees)");
-  }
-  add_movement(array, geometry);
-  return geometry;
-}
-
-Ellipsoid read_ellipsoid(const Setting& section) {
-  section.allow({"center", "radii", "angles", "sound_speed", "attenuation", "label"});
-  Ellipsoid body{.sound_speed = section["sound_speed"].positive(Quantity::speed), .label = -1};
-  if (section["center"]) body.center = read_position(section["center"]);
-  const Setting radii = section["radii"];
-  const std::vector<Setting> given = radii.is_list() ? coordinates(radii) : std::vector{radii};
-  for (int axis = 0; axis < 3; ++axis) {
-    body.radii.at(axis) =
-        given[std::min<std::size_t>(axis, given.size() - 1)].positive(Quantity::length);
-  }
-  if (const Setting angles = section["angles"]; angles.is_list()) {
-    if (angles.items().size() != 3)
-      angles.refuse("expected one angle about z, or three about x, y and z");
-    for (int axis = 0; const Setting& item : angles.items())
-      body.angles.at(axis++) = item.number(Quantity::angle);
-  } else if (angles) {
-    body.angles.z = angles.number(Quantity::angle);
-  }
-  if (section["attenuation"])
-    body.attenuation = section["attenuation"].number(Quantity::attenuation);
-  if (section["label"]) body.label = section["label"].integer(0, 9999);
-  return body;
-}
-
-PhantomSettings read_phantom(const Setting& section) {
-  section.allow({"kind", "center", "radius", "spacing", "ellipsoids"});
-  PhantomSettings phantom;
-  if (const Setting list = section["ellipsoids"]) {
-    for (const Setting& item : list.items()) phantom.ellipsoids.push_back(read_ellipsoid(item));
-    phantom.kind = "none";
-  }
-  if (section["kind"]) phantom.kind = section["kind"].choice(phantom_names());
-  if (phantom.kind == "none") section.allow({"kind", "spacing", "ellipsoids"});
-  if (section["center"].is_fixed()) phantom.center = read_position(section["center"]);
-  if (section["radius"].is_fixed()) phantom.radius = section["radius"].positive(Quantity::length);
-  if (section["spacing"].is_fixed())
-    phantom.spacing = section["spacing"].positive(Quantity::length);
-  return phantom;
-}
-
-std::optional<BentRaySettings> read_rays(const Setting& section) {
-  section.allow({"model", "spacing"});
-  if (!section["model"] || section["model"].choice({"straight", "bent"}) == "straight") {
-    if (section["spacing"])
-      section["spacing"].refuse("straight rays need no grid; set rays.model to bent");
-    return {};
-  }
-  BentRaySettings bent;
-  if (section["spacing"].is_fixed()) bent.spacing = section["spacing"].positive(Quantity::length);
-  return bent;
-}
+/// Finding the band of a pulse takes the square of this.
+constexpr std::size_t most_pulse_samples = 16'384;
 
 Noise read_noise(const Setting& section) {
   section.allow({"time", "loss", "outliers", "seed"});
@@ -182,7 +61,7 @@ std::optional<double> read_celsius(const Setting& setting) {
 
 Scanner read_scanner(const Setting& section) {
   section.allow({"sampling_rate", "samples", "bandwidth", "noise", "water_shot", "temperature",
-                 "water_shot_temperature", "faults"});
+                 "water_shot_temperature", "faults", "pulse", "type"});
   Scanner scanner{.temperature = read_celsius(section["temperature"]),
                   .water_shot_temperature = read_celsius(section["water_shot_temperature"]),
                   .faults = read_faults(section["faults"])};
@@ -198,34 +77,115 @@ Scanner read_scanner(const Setting& section) {
   if (section["noise"]) scanner.noise = section["noise"].not_negative();
   if (section["water_shot"])
     scanner.water_shot = section["water_shot"].choice({"true", "false"}) == "true";
+  if (section["type"] && section["type"].choice({"int16", "float32"}) == "float32")
+    scanner.type = SampleType::float32;
   return scanner;
 }
 
-}  // namespace
+/// A list of numbers, or an array in a file, whose name is added to `files`.
+std::vector<double> read_pulse(const Setting& signals, std::vector<std::filesystem::path>& files) {
+  const Setting setting = signals["pulse"];
+  if (!signals["sampling_rate"].is_fixed())
+    setting.refuse("needs signals.sampling_rate, which is its own too");
+  if (signals["bandwidth"]) signals["bandwidth"].refuse("follows from signals.pulse; drop one");
+  const Mapping mapping = read_mapping(setting, {"pulse", Quantity::plain, PartForm::list});
+  std::vector<double> pulse = mapping.values;
+  if (!setting.is_list()) {
+    if (mapping.file.empty() || mapping.name.empty())
+      setting.refuse("give a list of numbers, or {file: FILE, name: ARRAY}");
+    files.push_back(mapping.file);
+    pulse = Part{require_array(*open_arrays(mapping.file), mapping.file, mapping.name)}.read_list(
+        Quantity::plain);
+  }
+  if (pulse.size() < 2 || pulse.size() > most_pulse_samples)
+    setting.refuse(fmt::format("must have from 2 to {} samples", most_pulse_samples));
+  return pulse;
+}
 
-Simulation read_simulation(const Setting& root) {
-  root.allow(
-      {"output", "array", "phantom", "rays", "noise", "signals", "sound_speed", "frequency"});
-  Simulation simulation;
-  simulation.phantom = read_phantom(root["phantom"]);
-  simulation.bent = read_rays(root["rays"]);
-  simulation.noise = read_noise(root["noise"]);
+WaveSettings read_waves(const Setting& root, std::vector<std::filesystem::path>& files) {
+  const Setting rays = root["rays"];
+  const Setting array = root["array"];
+  WaveSettings waves;
+  if (rays["spacing"].is_fixed()) waves.spacing = rays["spacing"].positive(Quantity::length);
+  if (rays["dimensions"].is_fixed()) waves.dimensions = rays["dimensions"].integer(2, 3);
+  if (rays["margin"].is_fixed()) waves.margin = rays["margin"].not_negative(Quantity::length);
+  if (array["width"]) waves.element_width = array["width"].not_negative(Quantity::length);
+  if (array["height"]) waves.element_height = array["height"].not_negative(Quantity::length);
+  if (const Setting power = root["attenuation_power"]) {
+    waves.attenuation_power = power.not_negative();
+    if (waves.attenuation_power > 2) power.refuse("must be from 0 to 2");
+  }
+  if (root["signals"]["pulse"]) {
+    if (root["frequency"]) root["frequency"].refuse("follows from signals.pulse; drop one");
+    waves.pulse = read_pulse(root["signals"], files);
+  }
+  if (const Setting snapshots = root["snapshots"]) {
+    snapshots.allow({"times", "emitter"});
+    for (const Setting& time : snapshots["times"].items())
+      waves.snapshot_times.push_back(time.not_negative(Quantity::time));
+    if (snapshots["emitter"]) waves.snapshot_emitter = snapshots["emitter"].integer(0);
+  }
+  return waves;
+}
+
+void read_model(const Setting& root, SimulationConfig& config) {
+  const Setting rays = root["rays"];
+  rays.allow({"model", "spacing", "dimensions", "margin"});
+  const std::string model =
+      rays["model"] ? rays["model"].choice({"straight", "bent", "waves"}) : "straight";
+  if (model == "waves") {
+    config.simulation.waves = read_waves(root, config.files);
+    config.simulation.frequency = wave_frequency;
+    return;
+  }
+  for (const Setting& key :
+       {rays["dimensions"], rays["margin"], root["array"]["width"], root["array"]["height"],
+        root["attenuation_power"], root["signals"]["pulse"], root["snapshots"]}) {
+    if (key) key.refuse("only waves use it; set rays.model to waves");
+  }
+  if (model == "bent") {
+    BentRaySettings& bent = config.simulation.bent.emplace();
+    if (rays["spacing"].is_fixed()) bent.spacing = rays["spacing"].positive(Quantity::length);
+  } else if (rays["spacing"]) {
+    rays["spacing"].refuse("straight rays need no grid; set rays.model to bent");
+  }
+}
+
+void read_medium(const Setting& root, Simulation& simulation) {
   if (root["sound_speed"]) simulation.medium_speed = root["sound_speed"].positive(Quantity::speed);
-  if (root["frequency"]) simulation.frequency = root["frequency"].positive(Quantity::frequency);
-  if (root["signals"]) simulation.scanner = read_scanner(root["signals"]);
+  if (root["density"]) simulation.medium_density = root["density"].positive(Quantity::density);
   if (simulation.scanner && simulation.scanner->temperature) {
     if (root["sound_speed"])
       root["sound_speed"].refuse("follows from signals.temperature; drop one");
     simulation.medium_speed = water_speed(*simulation.scanner->temperature);
   }
+}
+
+}  // namespace
+
+SimulationConfig read_simulation(const Setting& root,
+                                 const std::shared_ptr<const ArrayFile>& given) {
+  root.allow({"output", "array", "phantom", "rays", "noise", "signals", "snapshots", "sound_speed",
+              "density", "frequency", "attenuation_power", "device", "memory_limit"});
+  SimulationConfig config;
+  Simulation& simulation = config.simulation;
+  read_resources(root, config.resources);
+  simulation.noise = read_noise(root["noise"]);
+  if (root["signals"]) simulation.scanner = read_scanner(root["signals"]);
   simulation.geometry = read_array(root["array"]);
-  return simulation;
+  if (const Setting file = root["array"]["file"]) config.files = read_input(file).files({});
+  read_model(root, config);
+  if (root["frequency"]) simulation.frequency = root["frequency"].positive(Quantity::frequency);
+  read_medium(root, simulation);
+  for (const std::filesystem::path& file : read_phantom(root, simulation, given))
+    config.files.push_back(file);
+  if (!root.file().empty()) config.files.push_back(root.file());
+  return config;
 }
 
 SimulationConfig read_simulation_config(const Setting& root) {
-  SimulationConfig config{.simulation = read_simulation(root)};
+  SimulationConfig config = read_simulation(root);
   config.output = read_hdf5_output(root["output"]);
-  if (const Setting file = root["array"]["file"]) config.array = read_input(file);
   return config;
 }
 

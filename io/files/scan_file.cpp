@@ -4,6 +4,7 @@
 #include "io/files/geometry_datasets.hpp"
 #include "io/files/map_datasets.hpp"
 #include "io/files/signal_datasets.hpp"
+#include "io/files/snapshot_datasets.hpp"
 #include "io/inputs/input_formats.hpp"
 #include "io/job/version.hpp"
 #include "io/outputs/file_kinds.hpp"
@@ -204,6 +205,7 @@ void write_scan(const hdf5::File& file, const Scan& scan) {
     truth.write(scan.truth->maps);
     truth.write("labels", scan.truth->labels, nullptr);
   }
+  if (scan.snapshots) write_snapshots(file, *scan.snapshots);
 }
 
 }  // namespace recon

@@ -14,17 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Separate jobs that a launcher started together would otherwise add up their images.
-void require_one_job(const Config& config, Communicator& communicator) {
-  const std::vector all = communicator.concatenate(
-      std::vector{std::hash<std::string>{}(config.outputs.at(0).string())});
-  if (std::ranges::count(all, all.front()) != communicator.size()) {
-    throw InputError(
-        "the ranks name different outputs; give all the same config, or start separate jobs one by "
-        "one");
-  }
-}
-
 /// A folder counts as large.
 double bytes_of(const Input& input) {
   double total = 0;
@@ -86,12 +75,22 @@ Observer recording(const Observer& observer, std::vector<std::string>& warnings)
           }};
 }
 
+void require_one_job(const fs::path& output, Communicator& communicator) {
+  const std::vector all =
+      communicator.concatenate(std::vector{std::hash<std::string>{}(output.string())});
+  if (std::ranges::count(all, all.front()) != communicator.size()) {
+    throw InputError(
+        "the ranks name different outputs; give all the same config, or start separate jobs one by "
+        "one");
+  }
+}
+
 FinishedJob run_job(const Config& config, const Observer& observer, Communicator& communicator) {
   Stopwatch stopwatch;
   const Settings& settings = config.settings;
   const auto device_started =
       start_device_early(context_for(settings, {}, communicator), bytes_of(config.input));
-  require_one_job(config, communicator);
+  require_one_job(config.outputs.at(0), communicator);
   const Scan scan = read_scan(config.input);
   if (!communicator.is_root()) {
     return {reconstruct(scan, settings, config.limits, stopwatch, {.warn = observer.warn},

@@ -34,4 +34,8 @@ FinishedJob run_job(const Config& config, const Observer& observer = {},
 void check_job(const Config& config, const Observer& observer,
                const std::function<void(const std::string&)>& show);
 
+/// InputError unless all ranks name this output. Separate jobs that a launcher started together
+/// would otherwise add up their results.
+void require_one_job(const std::filesystem::path& output, Communicator& communicator);
+
 }  // namespace recon

@@ -50,6 +50,8 @@ constexpr NamedUnit named_units[] = {
     {Quantity::loss, "Np", "|neper|", {20 / std::numbers::ln10}},
     {Quantity::loss, "dB", "|decibel|", {1}},
     {Quantity::attenuation, "dB/(cm·MHz)", "|db/cm/mhz|db/(cmmhz)|db/(cm*mhz)|db/mhz/cm|", {1}},
+    {Quantity::density, "g/cm³", "|g/cm3|g/cm^3|g/ml|", {1e3}},
+    {Quantity::density, "kg/m³", "|kg/m3|kg/m^3|", {1}},
     {Quantity::bytes, "TB", "", {1e12}},
     {Quantity::bytes, "GiB", "", {0x1p30}},
     {Quantity::bytes, "GB", "|g|", {1e9}},

@@ -18,6 +18,7 @@ enum class Quantity {
   temperature,
   loss,
   attenuation,
+  density,
   bytes
 };
 

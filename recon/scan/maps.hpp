@@ -50,6 +50,10 @@ inline Field attenuation_field(std::vector<float> values) {
   return {"attenuation", "dB/(cm MHz)", 0, std::move(values)};
 }
 
+inline Field density_field(double around, std::vector<float> values) {
+  return {"density", "kg/m3", around, std::move(values)};
+}
+
 /// A reconstruction, or the phantom that it is compared with. Writers, figures and metrics take
 /// whatever fields there are; the first is the main one.
 struct Maps {
@@ -80,6 +84,14 @@ inline constexpr int first_scored_label = 2;
 struct Truth {
   Maps maps;  ///< the speed outside is 0 when the scan states none
   std::vector<std::uint16_t> labels;
+};
+
+/// The pressure of one simulated shot at some instants, in the counts of its traces.
+struct Snapshots {
+  Axes axes;
+  int emitter = 0;
+  std::vector<double> times;    ///< s
+  std::vector<float> pressure;  ///< [time][voxel]
 };
 
 }  // namespace recon

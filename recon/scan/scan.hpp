@@ -38,6 +38,7 @@ struct Scan {
   std::optional<double> temperature;            ///< °C, of the water around the object
   std::optional<double> reference_temperature;  ///< °C, in the water shot
   std::optional<Truth> truth;
+  std::optional<Snapshots> snapshots;  ///< written, but never read
 };
 
 }  // namespace recon

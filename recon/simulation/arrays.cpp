@@ -19,12 +19,35 @@ std::vector<Point> spiral(int count, double radius, double start) {
   return points;
 }
 
+std::vector<Point> line(int count, double pitch, double y) {
+  std::vector<Point> points(count);
+  for (int i = 0; i < count; ++i) points[i] = {(i - 0.5 * (count - 1)) * pitch, y};
+  return points;
+}
+
 }  // namespace
 
 ScanGeometry ring_array(int elements, double radius) {
   std::vector<Point> points(elements);
   for (int i = 0; i < elements; ++i) points[i] = Pose::turn(2, 2 * pi * i / elements)({radius});
   return {2, points, points};
+}
+
+ScanGeometry multi_row_array(int elements, double radius, int rows, double row_step) {
+  std::vector<Point> points;
+  for (int row = 0; row < rows; ++row) {
+    for (const Point point : ring_array(elements, radius).emitters)
+      points.push_back({point.x, point.y, (row - 0.5 * (rows - 1)) * row_step});
+  }
+  return {3, points, points};
+}
+
+ScanGeometry linear_array(int elements, double pitch) {
+  return {2, line(elements, pitch, 0), line(elements, pitch, 0)};
+}
+
+ScanGeometry opposed_array(int elements, double pitch, double distance) {
+  return {2, line(elements, pitch, -distance / 2), line(elements, pitch, distance / 2)};
 }
 
 ScanGeometry bowl_array(int emitters, int receivers, double radius) {

@@ -7,6 +7,15 @@ namespace recon {
 /// Elements that both send and receive, anticlockwise from the x axis.
 ScanGeometry ring_array(int elements, double radius);
 
+/// Such rings one above the other, centred on z = 0, from the bottom up.
+ScanGeometry multi_row_array(int elements, double radius, int rows, double row_step);
+
+/// Elements along the x axis, centred on the origin, that both send and receive.
+ScanGeometry linear_array(int elements, double pitch);
+
+/// A line of emitters at y = −distance/2 that faces one of receivers at y = distance/2.
+ScanGeometry opposed_array(int elements, double pitch, double distance);
+
 /// Two golden-angle spirals over the half of a sphere around the origin that lies below z = 0.
 ScanGeometry bowl_array(int emitters, int receivers, double radius);
 

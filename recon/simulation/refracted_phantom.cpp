@@ -1,6 +1,5 @@
 #include "recon/simulation/refracted_phantom.hpp"
 
-#include "recon/core/context.hpp"
 #include "recon/geometry/default_grid.hpp"
 #include "recon/rays/path_operator.hpp"
 #include "recon/rays/ray_cost.hpp"
@@ -34,7 +33,7 @@ std::array<std::vector<float>, 2> sample_slice(const Phantom& phantom, const Lay
 
 RefractedIntegrals refracted_integrals(const Phantom& phantom, const Layout& layout,
                                        double medium_speed, const BentRaySettings& settings,
-                                       const Observer& observer) {
+                                       const Context& context) {
   const Index count = layout.slots() * layout.slices();
   RefractedIntegrals result{std::vector<float>(count), std::vector<float>(count)};
   const std::vector<Index> slots = slots_with_rays(layout);
@@ -44,7 +43,6 @@ RefractedIntegrals refracted_integrals(const Phantom& phantom, const Layout& lay
   const Grid grid = choose_grid(rays, {.spacing = Point{spacing, spacing, spacing}});
   const Grid lattice = refraction_scales(rays, medium_speed, 0, grid, {bent_model}).lattice;
   const auto passes = double(layout.slices());
-  const Context context{.device = settings.device};
   const Device device = context.device_for(cpu_seconds(
       RayCost(cpu, rays, grid, segment_model), passes, passes * field_seconds(rays, lattice)));
   const auto bytes_with = [&, cost = RayCost(device, rays, grid, segment_model)](double fields) {
@@ -56,7 +54,7 @@ RefractedIntegrals refracted_integrals(const Phantom& phantom, const Layout& lay
   PathFinder finder(device, rays, lattice, fields);
 
   for (Index slice = 0; slice < layout.slices(); ++slice) {
-    observer.progress("tracing rays", double(slice) / double(layout.slices()));
+    context.observer.progress("tracing rays", double(slice) / double(layout.slices()));
     const auto [slowness, attenuation] = sample_slice(phantom, layout, grid, slice);
     finder.trace(Array<float>(device, slowness), grid, medium_speed);
     Array<float> per_ray = finder.first_arrivals(medium_speed);
@@ -69,7 +67,7 @@ RefractedIntegrals refracted_integrals(const Phantom& phantom, const Layout& lay
     if (attenuation.empty()) continue;
     const auto matrix = path_operator(finder, grid, {}, "on_the_fly");
     const double failed = matrix->fetch_sum_over_rows(finder.failures(nullptr))[0];
-    if (failed > 0) observer.warn(failure_warning(Index(failed), slice));
+    if (failed > 0) context.observer.warn(failure_warning(Index(failed), slice));
     matrix->apply(Array<float>(device, attenuation), per_ray);
     keep(result.loss);
   }

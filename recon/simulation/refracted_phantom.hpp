@@ -1,16 +1,14 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
-#include "recon/core/observer.hpp"
+#include "recon/core/context.hpp"
 #include "recon/simulation/phantom.hpp"
 
 namespace recon {
 
 struct BentRaySettings {
   std::optional<double> spacing;  ///< m; unset: half that of the reconstruction's default grid
-  std::string device = "auto";
 };
 
 /// What first arrivals through a phantom gather, for each measurement of a scan.
@@ -21,6 +19,6 @@ struct RefractedIntegrals {
 
 RefractedIntegrals refracted_integrals(const Phantom& phantom, const Layout& layout,
                                        double medium_speed, const BentRaySettings& settings,
-                                       const Observer& observer);
+                                       const Context& context);
 
 }  // namespace recon

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "recon/scan/scan.hpp"
@@ -25,7 +27,7 @@ struct ScannerFaults {
   double crosstalk = 0;  ///< counts, RMS, for the first four periods
 };
 
-/// A scanner that records Gaussian pulses as 16-bit counts.
+/// A scanner that records counts.
 struct Scanner {
   std::optional<double> sampling_rate;  ///< Hz; unset: four samples a period
   std::optional<int> samples;           ///< unset: enough for the longest ray
@@ -35,13 +37,54 @@ struct Scanner {
   std::optional<double> temperature;  ///< °C; these two set the water's speed
   std::optional<double> water_shot_temperature;
   ScannerFaults faults;
+  SampleType type = SampleType::int16;  ///< float32 is neither rounded nor limited
 };
 
 /// The array as it was built, rather than as it was drawn.
 ScanGeometry displaced(ScanGeometry geometry, double displacement, std::uint64_t seed);
 
-/// Signals that are computed as they are read, from the times and losses of the two shots.
-Signals record_signals(const Scanner& scanner, const ScanGeometry& geometry, Readings object,
-                       Readings water, std::uint64_t seed);
+/// The peak, in counts, of a pulse that crossed the array in water.
+inline constexpr double nominal_counts = 3000;
+
+struct Channel {
+  double gain = 1;
+  double delay = 0;  ///< s
+  float offset = 0;  ///< counts, as are the next two
+  float noise = 0;
+  float limit = INT16_MAX;
+};
+
+struct Channels {
+  std::vector<Channel> emitters;
+  std::vector<Channel> receivers;
+
+  [[nodiscard]] double delay(Pair pair) const {
+    return emitters[pair.emitter].delay + receivers[pair.receiver].delay;
+  }
+};
+
+Channels build_channels(const Scanner& scanner, const ScanGeometry& geometry, std::uint64_t seed);
+
+/// The rate and length of traces whose last pulse starts at `latest` and lasts `duration`, in s.
+/// InputError when the rate is too low for the pulse.
+TraceFormat choose_format(const Scanner& scanner, double frequency, double latest, double duration);
+
+/// m: the distance of the farthest pair.
+double longest_pair(const ScanGeometry& geometry);
+
+/// What reaches the receivers, in counts and with the channels' delays, before all other faults.
+struct Recording {
+  /// Adds measurement `at`, times a gain, to a trace. Several threads may call it at once.
+  using Arrivals = std::function<void(Index at, double gain, std::span<float> trace)>;
+
+  TraceFormat format;
+  double frequency = 0;  ///< Hz
+  Arrivals object;
+  Arrivals water;  ///< of the first position only
+};
+
+/// Signals that are computed as they are read, with gains, noise, offsets, crosstalk and clipping.
+Signals digitise(const Scanner& scanner, const ScanGeometry& geometry, const Channels& channels,
+                 Recording recording, std::uint64_t seed);
 
 }  // namespace recon

@@ -29,8 +29,9 @@ struct Ranks : ::testing::TestWithParam<Device> {
 
   /// `wrapper` comes between mpirun and the program. Open MPI leaks by design.
   [[nodiscard]] Outcome run(int ranks, const std::string& arguments = "",
-                            const std::string& wrapper = "") const {
-    return run_recon(folder, "--config c.yaml " + arguments,
+                            const std::string& wrapper = "",
+                            const std::string& command = "--config c.yaml ") const {
+    return run_recon(folder, command + arguments,
                      ranks == 1 ? ""
                                 : fmt::format("ASAN_OPTIONS=detect_leaks=0 timeout 120 {} "
                                               "--allow-run-as-root --oversubscribe --mca pml ob1 "
@@ -96,6 +97,19 @@ TEST_P(Ranks, ShareBentRays) {
 TEST_P(Ranks, ShareSlicesEvenWhenThereAreTooFew) {
   simulate("array: {elements: 32, slices: {count: 2, step: 5 mm}}\nnoise: {time: 20 ns}");
   expect_one_image({3});
+}
+
+TEST_P(Ranks, ShareTheShotsOfWaves) {
+  const std::string device = "--device " + to_string(GetParam());
+  folder.write("s.yaml",
+               "output: result.h5\nphantom: {spacing: 1 mm}\nrays: {model: waves}\n"
+               "array: {elements: 2, radius: 4 mm, slices: {count: 2, step: 1 mm}}");
+  ASSERT_EQ(run(1, device, "", "simulate -c s.yaml ").status, 0);
+  const std::array alone{result("/signals"), result("/reference/signals")};
+  std::filesystem::remove(folder / "result.h5");
+  const Outcome outcome = run(3, device, "", "simulate -c s.yaml ");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ((std::array{result("/signals"), result("/reference/signals")}), alone);
 }
 
 TEST_P(Ranks, AllEndWithTheErrorOfAny) {

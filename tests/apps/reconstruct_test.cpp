@@ -65,8 +65,9 @@ TEST_F(Program, RunsEveryShippedConfig) {
     if (std::ranges::none_of(runs, [&](auto& one) { return one.first == name; }))
       untested.push_back(name);
   }
-  // These need measured data, and run with the tests of MAT files.
-  EXPECT_THAT(untested, UnorderedElementsAre("arrenaes.yaml", "open_ust.yaml"));
+  // These need public data, and run with the tests of MAT files and of simulated waves.
+  EXPECT_THAT(untested, UnorderedElementsAre("arrenaes.yaml", "open_ust.yaml", "stride.yaml",
+                                             "stride_phantom.yaml"));
   for (const auto& [name, arguments] : runs) {
     const Outcome outcome =
         run_recon(folder, std::string(arguments).append(" --config ").append(name));

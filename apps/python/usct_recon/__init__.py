@@ -7,7 +7,8 @@ from . import _native
 from ._imaging import StereoMaps, blend, convolve, stereo
 from ._native import InputError, devices
 from ._rays import RayOperator
-from ._scans import Result, Scan, ScanWarning, pick, reconstruct, simulate
+from ._scans import Result, Scan, ScanWarning, pick, reconstruct
+from ._simulation import simulate
 
 __version__: str = _native.version
 __all__ = [

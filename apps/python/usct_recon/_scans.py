@@ -146,12 +146,6 @@ def pick(scan: Scan, *, progress: Progress | None = None, **settings: Any) -> Sc
     return Scan._wrap(_native.pick(scan._scan, overrides(settings), progress, _warn))
 
 
-def simulate(**settings: Any) -> Scan:
-    """Scans a phantom. `settings` are the keys of `recon simulate`."""
-    _allow_no_files(settings)
-    return Scan._wrap(_native.simulate(overrides(settings)))
-
-
 def _allow_no_files(settings: dict[str, Any]) -> None:
     for key in settings.keys() & {"input", "output", "figure", "report"}:
         raise _native.InputError(f"`{key}` belongs to a config file; use Scan.read and save")

@@ -39,7 +39,7 @@ TEST(Phantom, IntegralsMatchQuadrature) {
   std::uniform_real_distribution<double> place(-0.07, 0.07);
   for (const std::string& name : phantom_names()) {
     const std::vector<Ellipsoid> bodies = named_phantom(name, {0.003, 0, 0}, 0.06);
-    const Phantom phantom(bodies, 1500);
+    const Phantom phantom(bodies, {});
     for (int ray = 0; ray < 8; ++ray) {
       const Point from{place(random), place(random), place(random) / 8};
       const Point to{place(random), place(random), place(random) / 8};
@@ -61,7 +61,7 @@ TEST(Phantom, IntegralsMatchQuadrature) {
 TEST(Phantom, TheTruthShowsTheTopmostBodyAndEveryLabel) {
   for (const char* name : {"breast", "shepp_logan", "resolution"}) {
     const std::vector<Ellipsoid> bodies = named_phantom(name, {}, 1);
-    const Truth truth = Phantom(bodies, 1500).sample(even_axes(101, -1.0013, 0.02));
+    const Truth truth = Phantom(bodies, {}).sample(even_axes(101, -1.0013, 0.02));
     const auto& centres = truth.maps.axes.centres;
     for (int at = 0; at < 101 * 101; ++at) {
       const Ellipsoid* body = topmost(bodies, {centres[0][at % 101], centres[1][at / 101]});

@@ -20,14 +20,14 @@ using namespace ::testing;
 RECON_DEVICE_SUITE(Refraction);
 
 /// A fast, lossy ball, which straight rays draw too large.
-Simulation lens(ScanGeometry geometry, Device device, double spacing) {
+Simulation lens(ScanGeometry geometry, double spacing) {
   const Ellipsoid ball{{0.004, -0.002}, {0.012, 0.012, 0.012}, {}, 1620, 0.5};
   return {.geometry = std::move(geometry),
           .phantom = {.kind = "none",
                       .ellipsoids = {{{}, {0.028, 0.028, 0.028}, {}, 1505}, ball},
                       .spacing = 1e-3},
           .frequency = 20e6,
-          .bent = BentRaySettings{spacing, to_string(device)}};
+          .bent = BentRaySettings{spacing}};
 }
 
 Settings settings_for(Device device, const char* model, double spacing) {
@@ -39,7 +39,7 @@ Settings settings_for(Device device, const char* model, double spacing) {
 TEST_P(Refraction, TheGradientPredictsHowTheMisfitChanges) {
   const Device device = GetParam();
   const Settings settings = settings_for(device, bent_model, 2e-3);
-  const Problem problem = prepare(simulate(lens(ring_array(24, 0.04), device, 2e-3)), settings);
+  const Problem problem = prepare(simulate(lens(ring_array(24, 0.04), 2e-3)), settings);
   const Measurements& scan = problem.measurements;
   const Grid& grid = problem.grid;
   const InversionPlan plan =
@@ -70,8 +70,8 @@ Result run(const Scan& scan, const Settings& settings) {
 }
 
 TEST_P(Refraction, SimulatesFirstArrivals) {
-  Simulation simulation = lens(ring_array(16, 0.04), GetParam(), 0.5e-3);
-  const Readings bent = simulate(simulation).readings;
+  Simulation simulation = lens(ring_array(16, 0.04), 0.5e-3);
+  const Readings bent = simulate(simulation, {to_string(GetParam())}).readings;
   simulation.bent.reset();
   const Readings straight = simulate(simulation).readings;
   double most_gained = 0;
@@ -86,7 +86,7 @@ TEST_P(Refraction, SimulatesFirstArrivals) {
 }
 
 TEST_P(Refraction, BothModelsBeatStraightRays) {
-  const Scan scan = simulate(lens(ring_array(48, 0.04), GetParam(), 0.75e-3));
+  const Scan scan = simulate(lens(ring_array(48, 0.04), 0.75e-3));
   const Result straight = run(scan, settings_for(GetParam(), "joseph", 1.5e-3));
   // At a weak weight straight rays fit these delays too, with a wrong image.
   const auto misfit_of = [&](const char* model) {
@@ -106,7 +106,7 @@ TEST_P(Refraction, BothModelsBeatStraightRays) {
 }
 
 TEST_P(Refraction, BeatsStraightRaysInABowl) {
-  Simulation simulation = lens(bowl_array(32, 96, 0.04), GetParam(), 2e-3);
+  Simulation simulation = lens(bowl_array(32, 96, 0.04), 2e-3);
   for (Ellipsoid& body : simulation.phantom.ellipsoids) {
     body.center.z = 0.7 * Layout(simulation.geometry).box().middle().z;
     body.radii = 0.7 * body.radii;
@@ -120,7 +120,7 @@ TEST_P(Refraction, BeatsStraightRaysInABowl) {
 }
 
 TEST_P(Refraction, GivesEachSliceItsOwnPaths) {
-  Simulation simulation = lens(ring_array(24, 0.04), GetParam(), 2e-3);
+  Simulation simulation = lens(ring_array(24, 0.04), 2e-3);
   const Settings settings = settings_for(GetParam(), bent_model, 3e-3);
   const Maps alone = run(simulate(simulation), settings).maps;
   simulation.geometry.slice_z = {0.1, 0};
