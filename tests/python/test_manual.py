@@ -90,6 +90,7 @@ def users_files(program, tmp_path_factory):
     scipy.io.savemat(folder / "positions.mat", {"element_positions": 1e3 * ring})
     scipy.io.savemat(folder / "picks.mat", {"times": 1e6 * times})
     scipy.io.savemat(folder / "session.mat", {"array": {"tx": ring, "rx": ring}, "picks": times})
+    scipy.io.savemat(folder / "labels.mat", {"labels": np.pad([[1, 2], [2, 2]], 1)})
     np.savetxt(folder / "ring.csv", 1e3 * ring, delimiter=",")
     np.savetxt(folder / "times.csv", 1e6 * times, delimiter=",")
     with h5py.File(folder / "bare.h5", "w") as file:
