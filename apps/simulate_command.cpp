@@ -3,6 +3,7 @@
 #include "apps/launcher.hpp"
 #include "io/config/simulation_config.hpp"
 #include "io/files/scan_file.hpp"
+#include "io/hdf5/hdf5.hpp"
 #include "io/job/job.hpp"
 #include "io/outputs/file_kinds.hpp"
 #include "io/report/summary.hpp"
@@ -36,7 +37,11 @@ ExitStatus run(const ConfigOptions& options) {
   if (!communicator.is_root()) return ExitStatus::done;
 
   stopwatch.lap("simulate");
-  write_scan(output, scan);
+  output.write_hdf5([&](const hdf5::File& file) {
+    write_scan(file, scan);
+    // Water alone has no truth to show that the next run may replace it.
+    if (!scan.truth) std::ignore = file.create_group("/simulated");
+  });
   stopwatch.lap("write");
   fmt::print("{}{}{}", summary_line("Simulated", describe(scan)), summarize(stopwatch),
              summary_line("Scan", config.output.string()));

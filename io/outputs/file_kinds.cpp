@@ -31,7 +31,8 @@ constexpr FileKind signals_kind{"a scan of A-scans",
 constexpr FileKind times_kind{"a scan of times alone",
                               [](Path path) { return is_scan(path) && !has(path, "/signals"); }};
 constexpr FileKind simulated_scan_kind{
-    "a simulated scan", [](Path path) { return is_scan(path) && has(path, "/truth"); }};
+    "a simulated scan",
+    [](Path path) { return is_scan(path) && (has(path, "/truth") || has(path, "/simulated")); }};
 constexpr FileKind any_hdf5_kind{"an HDF5 file", hdf5::has_signature};
 constexpr FileKind png_image_kind{"an image", [](Path path) { return is_png_of(path, "image"); }};
 constexpr FileKind figure_kind{"a figure", [](Path path) { return is_png_of(path, "figure"); }};

@@ -36,6 +36,12 @@ struct SafeOutputs : Test {
   TempFolder folder;
 };
 
+TEST_F(SafeOutputs, ASimulationOfWaterAloneReplacesItsOwn) {
+  const char* const command =
+      "simulate --set output=water.h5 --set phantom.kind=none --set array.elements=8";
+  for (int run = 0; run < 2; ++run) EXPECT_EQ(run_recon(folder, command).status, 0);
+}
+
 TEST_F(SafeOutputs, AnOutputReplacesOnlyItsOwnKind) {
   Scan measured = read_scan(folder / "signals.h5");
   measured.truth.reset();

@@ -74,9 +74,9 @@ struct Trial {
   /// Pulses that are centred 4 µs after their time, and lose amplitude but keep their shape.
   [[nodiscard]] Scan traces(bool water_shot, double frequency = 1e6) const {
     const std::vector<float> tof = times().readings.tof;
-    std::vector<double> gains;
-    for (Index at = 0; at < std::ssize(tof); ++at)
-      gains.push_back(std::pow(10, -integrals(at)[1] * frequency / 2e7));
+    std::vector<double> gains(tof.size());
+    for (Index at = 0; double& gain : gains)
+      gain = std::pow(10, -integrals(at++)[1] * frequency / 2e7);
     const auto object = [=](Index at, double time) {
       return gains[at] * burst(time - 4e-6 - tof[at], frequency);
     };

@@ -7,8 +7,6 @@
 namespace recon::testing {
 namespace {
 
-using ::testing::ElementsAre;
-
 TEST(Neighbours, AreThoseOfAFullSearch) {
   const std::vector points = bowl_array(300, 1, 0.1).emitters;
   const std::vector lists = nearest_points(points, 9);

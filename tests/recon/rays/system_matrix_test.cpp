@@ -122,13 +122,14 @@ TEST_P(SystemMatrix, BresenhamFollowsItsDocumentedExamples) {
 }
 
 TEST_P(SystemMatrix, BresenhamMatchesIntegerArithmetic) {
-  for_random_rows(GetParam(), "bresenham", [](auto& grid, auto& matrix, Index row, auto exact) {
-    const std::vector columns(matrix.indices.begin() + matrix.indptr[row],
-                              matrix.indices.begin() + matrix.indptr[row + 1]);
-    EXPECT_EQ(columns, exact.total == 0 ? std::vector<int>{}
-                                        : bresenham_columns(grid, voxel_of(grid, exact.first),
-                                                            voxel_of(grid, exact.last)));
-  });
+  for_random_rows(
+      GetParam(), "bresenham", [](auto& grid, auto& matrix, Index row, const auto& exact) {
+        const std::vector columns(matrix.indices.begin() + matrix.indptr[row],
+                                  matrix.indices.begin() + matrix.indptr[row + 1]);
+        EXPECT_EQ(columns, exact.total == 0 ? std::vector<int>{}
+                                            : bresenham_columns(grid, voxel_of(grid, exact.first),
+                                                                voxel_of(grid, exact.last)));
+      });
 }
 
 TEST_P(SystemMatrix, BresenhamIsExactOnTheLongestGrid) {
@@ -140,7 +141,7 @@ TEST_P(SystemMatrix, BresenhamIsExactOnTheLongestGrid) {
 }
 
 TEST_P(SystemMatrix, SiddonGivesExactLengths) {
-  for_random_rows(GetParam(), "siddon", [](auto&, auto& matrix, Index row, auto exact) {
+  for_random_rows(GetParam(), "siddon", [](auto&, auto& matrix, Index row, const auto& exact) {
     for (Index i = matrix.indptr[row]; i < matrix.indptr[row + 1]; ++i) {
       exact.lengths[matrix.indices[i]] -= matrix.data[i];
     }
@@ -165,7 +166,7 @@ TEST_P(SystemMatrix, JosephIntegratesALinearFieldExactly) {
 
 TEST_P(SystemMatrix, RowsSumToTheLengthInsideTheGrid) {
   for (const char* model : {"bresenham", "siddon", "joseph"}) {
-    for_random_rows(GetParam(), model, [](auto& grid, auto& matrix, Index row, auto exact) {
+    for_random_rows(GetParam(), model, [](auto& grid, auto& matrix, Index row, const auto& exact) {
       EXPECT_NEAR(row_sum(matrix, row), exact.total, 2e-6 * exact.total + 1e-9);
       for (Index i = matrix.indptr[row]; i < matrix.indptr[row + 1]; ++i) {
         ASSERT_TRUE(matrix.indices[i] >= 0 && matrix.indices[i] < grid.voxels());
