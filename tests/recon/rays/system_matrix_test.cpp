@@ -141,7 +141,7 @@ TEST_P(SystemMatrix, BresenhamIsExactOnTheLongestGrid) {
 }
 
 TEST_P(SystemMatrix, SiddonGivesExactLengths) {
-  for_random_rows(GetParam(), "siddon", [](auto&, auto& matrix, Index row, const auto& exact) {
+  for_random_rows(GetParam(), "siddon", [](auto&, auto& matrix, Index row, auto exact) {
     for (Index i = matrix.indptr[row]; i < matrix.indptr[row + 1]; ++i) {
       exact.lengths[matrix.indices[i]] -= matrix.data[i];
     }
