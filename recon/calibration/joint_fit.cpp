@@ -57,7 +57,9 @@ bool agrees(const WaterLine& line, const WaterLine& general, double tolerance) {
 /// Whether values that should have no constant clearly have one, and no slope.
 bool is_clearly_level(const WaterLines& lines) {
   const auto& [level, sloped, level_in_layer, sloped_in_layer] = lines;
-  const double tolerance = std::abs(level.constant) / clear;
+  // Rays of only two lengths cannot rule out a layer, and then the level must fit within the noise.
+  const bool is_determined = sloped_in_layer.error < std::abs(level.constant);
+  const double tolerance = is_determined ? std::abs(level.constant) / clear : 0;
   return stands(level, level_in_layer) && agrees(level, sloped, tolerance) &&
          agrees(level, sloped_in_layer, tolerance);
 }

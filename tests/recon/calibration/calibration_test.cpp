@@ -108,6 +108,21 @@ TEST(Calibration, DoesNotMoveElementsThatFaceOnlyEachOther) {
   EXPECT_EQ(scan.geometry.emitters, ring.emitters);
 }
 
+TEST(Calibration, SkinOnTheElementsIsNoChangeOfTrigger) {
+  ScanGeometry ring = ring_array(48, 0.075);
+  ring.pairs = facing_pairs(ring, 1.5 * std::numbers::pi);
+  for (int inside = 1470; inside <= 1550; inside += 4) {
+    Scan scan{.geometry = ring, .reference_speed = 1500};
+    for (const Pair pair : ring.pairs) {
+      const double length = ring.length(pair);
+      const double inner = std::sqrt(length * length - 4 * (0.075 * 0.075 - 0.072 * 0.072));
+      scan.readings.tof.push_back(float(inner / inside + (length - inner) / 1600));
+      scan.readings.reference_tof.push_back(float(length / 1500));
+    }
+    EXPECT_EQ(pick(scan).calibration.trigger_shift, 0) << inside;
+  }
+}
+
 const ScanGeometry small_ring = ring_array(24, 0.04);
 constexpr TraceFormat format{.samples = 640, .sampling_rate = 10e6, .start_time = -1e-6};
 
