@@ -135,23 +135,23 @@ struct Rescale {
 
 /// The world's axes along an image's rows, down its columns and across it. In LPS our x and y are
 /// negated and an upright image runs down z, so pixels are always our voxels backwards.
-struct Plane {
+struct DicomPlane {
   int across, down, normal;
   const char* cosines;
   const char* letters;
 };
 
-constexpr Plane axial{0, 1, 2, R"(1\0\0\0\1\0)", R"(L\P)"};
-constexpr Plane coronal{0, 2, 1, R"(1\0\0\0\0\-1)", R"(L\F)"};
-constexpr Plane sagittal{1, 2, 0, R"(0\1\0\0\0\-1)", R"(P\F)"};
+constexpr DicomPlane axial{0, 1, 2, R"(1\0\0\0\1\0)", R"(L\P)"};
+constexpr DicomPlane coronal{0, 2, 1, R"(1\0\0\0\0\-1)", R"(L\F)"};
+constexpr DicomPlane sagittal{1, 2, 0, R"(0\1\0\0\0\-1)", R"(P\F)"};
 
 /// A vertical section is one upright image.
-Plane plane_of(Extent size) {
+DicomPlane plane_of(Extent size) {
   if (size.z == 1) return axial;
   return size.y == 1 ? coronal : size.x == 1 ? sagittal : axial;
 }
 
-void describe_series(const NamedMap& map, const Plane& plane, const Rescale& rescale,
+void describe_series(const NamedMap& map, const DicomPlane& plane, const Rescale& rescale,
                      DicomElements& series) {
   const auto spacing = [&](int axis) { return decimal(1e3 * map.spacing(axis)); };
   const double range = rescale.slope * UINT16_MAX;
@@ -190,7 +190,7 @@ void describe_series(const NamedMap& map, const Plane& plane, const Rescale& res
   series.put(0x5200, 0x9229, shared);
 }
 
-void describe_slice(const NamedMap& map, const Plane& plane, const Rescale& rescale, int slice,
+void describe_slice(const NamedMap& map, const DicomPlane& plane, const Rescale& rescale, int slice,
                     DicomElements& image) {
   const auto& centres = map.axes.centres;
   std::vector<std::uint16_t> pixels(centres[plane.across].size() * centres[plane.down].size());
@@ -230,7 +230,7 @@ bool save(const DicomElements& image, const fs::path& path) {
   return bool(file);
 }
 
-void write_series(const OutputFile& output, const NamedMap& map, const Plane& plane,
+void write_series(const OutputFile& output, const NamedMap& map, const DicomPlane& plane,
                   DicomElements image) {
   const Rescale rescale(map.values);
   describe_series(map, plane, rescale, image);

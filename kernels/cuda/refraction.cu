@@ -26,7 +26,7 @@ constexpr int sweep_threads = 1024;
 /// the same result as a sequential sweep.
 template <int Dimensions>
 __device__ bool sweep_plane(const eikonal::Fields& fields, const eikonal::Sweep<Dimensions>& sweep,
-                            eikonal::Source source, int plane) {
+                            eikonal::FieldSource source, int plane) {
   const Extent size = fields.size;
   const int first_z = max(0, plane - (size.x - 1) - (size.y - 1));
   const int layers = min(size.z - 1, plane) - first_z + 1;
@@ -50,7 +50,7 @@ __device__ bool sweep_plane(const eikonal::Fields& fields, const eikonal::Sweep<
 
 template <int Dimensions>
 __global__ void __launch_bounds__(sweep_threads) sweep_kernel(eikonal::Fields fields) {
-  const eikonal::Source source =
+  const eikonal::FieldSource source =
       fields.sources[blockIdx.x * eikonal_lanes + threadIdx.x % eikonal_lanes];
   const int planes = fields.size.x + fields.size.y + fields.size.z - 2;
   for (int number = 1; number <= eikonal::Sweep<Dimensions>::most; ++number) {

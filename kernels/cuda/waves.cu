@@ -3,7 +3,7 @@
 // since it leaves fewer loads in flight.
 
 #include "kernels/cuda/launch.cuh"
-#include "kernels/waves/elements.hpp"
+#include "kernels/waves/element_taps.hpp"
 #include "kernels/waves/step.hpp"
 #include "kernels/waves/traces.hpp"
 
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(block_quads* block_rows, resident_blocks(Dimen
   const Extent at{int(blockIdx.x * block_quads + threadIdx.x) * Quad::width,
                   int(blockIdx.y * block_rows + threadIdx.y),
                   Dimensions == 2 ? 0 : layer / step.shots};
-  const Range range = step.reached(shot, at.y, at.z);
+  const CellRange range = step.reached(shot, at.y, at.z);
   if (at.x + Quad::width <= range.first || at.x >= range.last || at.y >= size.y) return;
 
   const Index index = step.lattice.index(shot, at);

@@ -22,7 +22,7 @@ inline constexpr int margin = 2;
 /// Within this many cells of the source, rays count as straight.
 inline constexpr float source_radius = 2;
 
-struct Source {
+struct FieldSource {
   Place place;
   float slowness;
 };
@@ -33,7 +33,7 @@ struct Fields {
   int lanes;
   const float* slowness;   ///< of each node, without the margin
   const double* extremes;  ///< the largest slowness and the largest speed
-  Source* sources;         ///< whole groups
+  FieldSource* sources;    ///< whole groups
   float* excess;           ///< by group, then node, then lane
   std::uint8_t* active;    ///< by group, then node: the last sweep that must visit it
 
@@ -51,7 +51,7 @@ struct Fields {
 
   /// T − distance: the delay behind unit slowness, computed without cancellation.
   [[nodiscard]] RECON_KERNEL float delay_at(int source, Place place) const {
-    const Source from = sources[source];
+    const FieldSource from = sources[source];
     return (from.slowness - 1) * norm(place - from.place) + excess_at(source, place).value;
   }
 
@@ -63,7 +63,7 @@ struct Fields {
 
   /// The travel time from a source, in cells at unit slowness, and its gradient.
   [[nodiscard]] RECON_KERNEL Interpolated time_at(int source, Place place) const {
-    const Source from = sources[source];
+    const FieldSource from = sources[source];
     const float distance = norm(place - from.place);
     const Interpolated rest = excess_at(source, place);
     return {from.slowness * distance + rest.value,
@@ -93,7 +93,7 @@ struct Seed {
 
   RECON_KERNEL void operator()(Index group) const {
     for (int lane = 0; lane < fields.lanes; ++lane) {
-      Source& source = fields.sources[group * fields.lanes + lane];
+      FieldSource& source = fields.sources[group * fields.lanes + lane];
       source.slowness =
           interpolate(source.place, fields.size, Voxels{fields.slowness, fields.size}).value;
       fields.active[fields.node(group, converted<int>(confined(source.place, fields.size)))] = 1;
@@ -181,7 +181,7 @@ class Sweep {
   }
 
   /// Updates one lane of a node from its neighbours; true if it moved by more than the tolerance.
-  RECON_KERNEL bool update(float* excess, Extent at, float slowness, Source source) const {
+  RECON_KERNEL bool update(float* excess, Extent at, float slowness, FieldSource source) const {
     const Place away = converted<float>(at) - source.place;
     const float distance = norm(away);
     const Place slope = quotient(source.slowness, greater(distance, 1)) * away;

@@ -14,7 +14,7 @@ constexpr int cpu_lanes = 16;
 struct SourceLanes {
   float x[cpu_lanes], y[cpu_lanes], z[cpu_lanes], slowness[cpu_lanes];
 
-  explicit SourceLanes(const eikonal::Source* sources) {
+  explicit SourceLanes(const eikonal::FieldSource* sources) {
     for (int lane = 0; lane < cpu_lanes; ++lane) {
       x[lane] = sources[lane].place.x;
       y[lane] = sources[lane].place.y;
@@ -23,7 +23,7 @@ struct SourceLanes {
     }
   }
 
-  eikonal::Source operator[](int lane) const {
+  eikonal::FieldSource operator[](int lane) const {
     return {{x[lane], y[lane], z[lane]}, slowness[lane]};
   }
 };
@@ -79,11 +79,11 @@ TimeFields::TimeFields(const Array<float>& slowness, Extent size, std::span<cons
     : view_{size, lanes(slowness.device()), slowness.data()} {
   const Device device = slowness.device();
   const auto groups = ceil_div<Index>(std::ssize(sources), view_.lanes);
-  std::vector<eikonal::Source> whole_groups(groups * view_.lanes);
+  std::vector<eikonal::FieldSource> whole_groups(groups * view_.lanes);
   for (std::size_t i = 0; i < whole_groups.size(); ++i) {
     whole_groups[i].place = sources[std::min(i, sources.size() - 1)];
   }
-  sources_ = Array<eikonal::Source>(device, whole_groups);
+  sources_ = Array<eikonal::FieldSource>(device, whole_groups);
   excess_ = Array<float>(device, sources_.size() * view_.nodes());
   auto active = Array<std::uint8_t>::zeros(device, groups * view_.nodes());
   view_.sources = sources_.data();

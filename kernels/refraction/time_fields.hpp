@@ -24,7 +24,7 @@ class TimeFields {
   static double bytes_per_group(Device device, Extent size);
 
  private:
-  Array<eikonal::Source> sources_;
+  Array<eikonal::FieldSource> sources_;
   Array<float> excess_;
   eikonal::Fields view_;
 };

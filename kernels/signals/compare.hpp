@@ -5,7 +5,7 @@
 namespace recon {
 
 /// One pulse in its window.
-struct Pulse {
+struct PulseView {
   Analytic z;
   int columns;
   Arrival arrival;
@@ -25,7 +25,8 @@ struct PulseLag {
 
 /// Climbs the envelope of the complex cross-correlation, which cannot skip a cycle, from the lag
 /// between the leading edges. The phase at the maximum gives the subsample lag.
-RECON_KERNEL PulseLag correlate_pulses(const Pulse& pulse, const Pulse& reference, int width) {
+RECON_KERNEL PulseLag correlate_pulses(const PulseView& pulse, const PulseView& reference,
+                                       int width) {
   constexpr float pi = std::numbers::pi_v<float>;
   const int from = std::max(0, reference.arrival.peak - 3 * width / 2);
   const int to = std::min(reference.columns, reference.arrival.peak + 3 * width / 2 + 1);
@@ -86,7 +87,7 @@ struct WindowsView {
 struct CompareArrivals {
   WindowsView object;
   WindowsView water;
-  Pulse model;
+  PulseView model;
   bool is_model_clipped;
   bool pulses_ring;        ///< the pulse has a long ring-down
   const float* disparity;  ///< for the stereo picker
@@ -99,9 +100,10 @@ struct CompareArrivals {
 
   RECON_KERNEL void operator()(Index row) const {
     const bool has_water = water.arrivals != nullptr;
-    const Pulse pulse{object.windows.from(row * columns), columns, object.arrivals[row]};
-    const Pulse reference =
-        has_water ? Pulse{water.windows.from(row * columns), columns, water.arrivals[row]} : model;
+    const PulseView pulse{object.windows.from(row * columns), columns, object.arrivals[row]};
+    const PulseView reference =
+        has_water ? PulseView{water.windows.from(row * columns), columns, water.arrivals[row]}
+                  : model;
     const double start = object.start + object.gates[row].start;
     const double water_start = has_water ? water.start + water.gates[row].start : 0;
 
@@ -135,8 +137,8 @@ struct CompareArrivals {
 
   [[nodiscard]] RECON_KERNEL float seconds(double samples) const { return float(samples) / rate; }
 
-  RECON_KERNEL void time(const Pulse& pulse, const Pulse& reference, Index row, double shift,
-                         TracePick& pick) const {
+  RECON_KERNEL void time(const PulseView& pulse, const PulseView& reference, Index row,
+                         double shift, TracePick& pick) const {
     if (picker == Picker::first_break) {
       // In a faint trace the first lobe may be lost, and the next taken for it.
       constexpr float radians_at_unit_clarity = 30;

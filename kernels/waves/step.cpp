@@ -34,7 +34,7 @@ class FlushSubnormals {
 template <int Dimensions, bool SpeedOnly, class P>
 void sweep_row(const Step& step, int shot, int y, int z) {
   const Extent size = step.lattice.size;
-  const Range range = step.reached(shot, y, z);
+  const CellRange range = step.reached(shot, y, z);
   const Index row = step.lattice.index(shot, {0, y, z});
   int x = range.first / P::width * P::width;
   const auto advance_to = [&]<bool NearEdge>(int end) {

@@ -38,7 +38,7 @@ struct StencilWeights {
 };
 
 /// The part of the grid that differs from the surroundings. Its arrays hold the cells of `block`.
-struct Object {
+struct ObjectRegion {
   Block block;
   const float* courant2;   ///< (c·dt/h)²
   const float* potential;  ///< null for a uniform density
@@ -55,7 +55,7 @@ struct Origin {
 };
 
 /// first <= i < last.
-struct Range {
+struct CellRange {
   int first;
   int last;
 };
@@ -67,7 +67,7 @@ struct Step {
   float* next;  ///< holds the previous field, and is overwritten
   StencilWeights weights;
   float courant2;  ///< of the surroundings
-  Object object;
+  ObjectRegion object;
   AbsorbingEdge edge;
   const Origin* origins;  ///< by shot
   bool backwards;   ///< a schedule may then start at the end, which the last step left in the cache
@@ -78,7 +78,7 @@ struct Step {
   }
 
   /// The cells of a row that the wave may have reached.
-  [[nodiscard]] RECON_KERNEL Range reached(int shot, int y, int z) const {
+  [[nodiscard]] RECON_KERNEL CellRange reached(int shot, int y, int z) const {
     const auto [centre, radius] = origins[shot];
     const Vec3<float> away{0, float(y) - centre.y, float(z) - centre.z};
     const float square = (radius + travelled) * (radius + travelled) - dot(away, away);

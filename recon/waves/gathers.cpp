@@ -1,6 +1,6 @@
 #include "recon/waves/gathers.hpp"
 
-#include "kernels/waves/elements.hpp"
+#include "kernels/waves/element_taps.hpp"
 
 namespace recon {
 namespace {

@@ -1,7 +1,7 @@
 #include "recon/waves/transducers.hpp"
 
 #include "kernels/runtime/tasks.hpp"
-#include "kernels/waves/elements.hpp"
+#include "kernels/waves/element_taps.hpp"
 
 namespace recon {
 
