@@ -16,10 +16,11 @@ constexpr double tolerance = 5e-3;
 /// A weight so weak, and iterations so many, that an image fits all that the model can explain.
 constexpr double probing_weight = 0.005;
 constexpr int probing_iterations = 30;
+constexpr int most_probes = 3;
 
 /// Clustering is the squares of the groups' sums over those of the rows. Independent noise has 1 or
 /// less. At the probing weight, exact data of fine anatomy reach 1.8, and waves start at 2.3.
-constexpr double unclustered = 1.1;
+constexpr double unclustered = 1.03;
 constexpr double consistent_clustering = 1.7;
 constexpr double erring_clustering = 2.3;
 
@@ -87,11 +88,14 @@ class TvSolver {
     // detail; a weak weight fits that detail, and leaves the errors.
     Solution strong{image_.clone(), std::move(convergence)};
     state_.upload(std::array{tv::TvState{.threshold = state_.fetch(0).threshold}});
-    iterate({.iterations = probing_iterations, .weight = probing_weight, .progress = [&](double) {
-               options_.progress(1);
-             }});
-    const double erring =
-        (clustering() - consistent_clustering) / (erring_clustering - consistent_clustering);
+    double erring = 0.5;
+    // Thin layers grow back slowly, so an undecided probe goes on.
+    for (int probe = 0; probe < most_probes && erring > 0 && erring < 1; ++probe) {
+      iterate({.iterations = probing_iterations, .weight = probing_weight, .progress = [&](double) {
+                 options_.progress(1);
+               }});
+      erring = (clustering() - consistent_clustering) / (erring_clustering - consistent_clustering);
+    }
     if (erring >= 1) return strong;
     const double noise = std::sqrt(state_.fetch(0).row_sums[0] / scales_.rows);
     SolverOptions weak = options_;
