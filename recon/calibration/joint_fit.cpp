@@ -154,6 +154,9 @@ std::optional<WaterLine> JointFit::sure_line(bool is_speed_known) const {
       agrees(level, sloped, tolerance) && agrees(level, sloped_in_layer, clear * tolerance))
     return level;
   const bool is_water = !is_speed_known || std::abs(sloped.slope * speed_) < most_speed_error;
+  // Water has 1400 to 1560 m/s. A line a little outside that runs through layers of tissue.
+  const double off_water = std::abs(1 / (1 / speed_ + sloped.slope) - 1480);
+  if (!is_speed_known && off_water > 80 && off_water < 500) return {};
   if (is_water && sloped.error < tolerance && sloped_in_layer.error < unknown * crossing_ &&
       agrees(sloped, sloped_in_layer, tolerance))
     return sloped;

@@ -117,6 +117,18 @@ TEST(HardScan, AWrongSamplingRateIsRefusedWithTheRightOne) {
       AllOf(HasSubstr("1200 m/s"), HasSubstr("1500 m/s"), HasSubstr("`sampling_rate` of 5e+06")));
 }
 
+TEST(HardScan, AMediumThatCannotBeWaterNeedsItsSpeedStated) {
+  const ScanGeometry ring = ring_array(24, 0.04);
+  const auto pulse = [=](Index at, double time) {
+    return burst(time - 4e-6 - ring.length(at) / 1700, 1e6);
+  };
+  Scan scan = formula_scan(ring, {320, 4e6}, pulse, {});
+  scan.reference_speed = 1700;
+  EXPECT_NO_THROW(prepare(scan, {}));
+  scan.reference_speed.reset();
+  EXPECT_THAT(refusal([&] { prepare(scan, {}); }), HasSubstr("time zero is unknown"));
+}
+
 TEST(HardScan, TimeZeroGivenBackGivesTheSameMap) {
   Trial trial{fan_ring(32, 0.075, 270), {{{}, 0.04, 1530}}};
   trial.late = [](Pair) { return 2e-6; };
